@@ -1,0 +1,91 @@
+"""What grading one submission found, and how it stands once staff and deadlines have had their say."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from optkit.records import ExerciseResult, Outcome
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    NO_SUBMISSION = "no submission"
+    PENDING = "not graded yet"
+    OTHER_ASSIGNMENT = "other assignment"
+    PDF = "PDF, not code"
+    HTML = "HTML export, not code"
+    BROKEN_NOTEBOOK = "broken notebook JSON"
+    EMPTY = "empty file"
+    NO_ANSWERS = "no answers found"
+    TOO_LARGE = "over a limit"
+    UNSAFE = "unsafe archive or link"
+    UNREADABLE = "unreadable file or archive"
+    GRADER_ERROR = "grader error"
+
+
+class Refusal(Exception):
+    """A submission that gets no mark. The message tells the student what to hand in instead."""
+
+    def __init__(self, status: Status, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class Result(Struct, frozen=True):
+    status: Status
+    detail: str = ""  # for the student: why there is no mark, and what to do
+    exercises: tuple[ExerciseResult, ...] = ()
+    previews: tuple[ExerciseResult, ...] = ()  # the public checks, as they ran before any hidden one
+    file: str = ""  # the one that was graded
+    code: str = ""  # its code, for staff to read
+    repairs: tuple[str, ...] = ()  # what loading had to put right; told to the student and the TA
+    flags: tuple[str, ...] = ()  # what a TA should look at; never shown to the student
+    reduced: bool = False
+
+    @property
+    def total(self) -> float | None:
+        if self.status is not Status.GRADED or self.reduced:
+            return None
+        return round(sum(exercise.score for exercise in self.exercises), 2)
+
+    @property
+    def untouched(self) -> bool:
+        return {exercise.outcome for exercise in self.exercises} == {Outcome.NOT_ATTEMPTED}
+
+    def public_view(self) -> "Result":
+        """What a student may see before marks are released. No hidden check has had any part in it."""
+        return Result(self.status, self.detail, self.previews, file=self.file, repairs=self.repairs, reduced=True)
+
+
+class Adjustment(Struct, frozen=True):
+    """A decision by staff: an override (`score`) or an extension (`due`). With neither, it withdraws one."""
+
+    student: str
+    subject: str  # an exercise, TOTAL or DEADLINE
+    who: str
+    when: datetime
+    why: str
+    score: float | None = None
+    due: datetime | None = None
+    submission: str = ""  # the digest of the work that it was made for
+
+
+TOTAL = "(total)"
+DEADLINE = "(deadline)"
+
+
+class Standing(Struct, frozen=True):
+    """One student's mark as it will be reported."""
+
+    student: str
+    name: str
+    status: Status
+    result: Result
+    scores: dict[str, float]  # by exercise, overrides applied; empty without a mark
+    total: float | None  # after overrides and the late penalty
+    submitted: datetime | None = None
+    days_late: int = 0
+    penalty: float = 0.0  # in points
+    adjustments: tuple[Adjustment, ...] = ()  # those in force
+    attention: tuple[str, ...] = ()  # for staff: all that they should look at, most urgent first

@@ -1,0 +1,73 @@
+"""What checking an exercise found. Every output, in a notebook or on a page, is made from these."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Lines or dots in a picture. The role picks the colour, and the label goes in the legend."""
+
+    kind: Literal["lines", "dots", "area"]
+    role: Literal["yours", "expected", "wrong", "given", "background"]
+    label: str
+    runs: list[list[Point]]  # each run is one polyline, polygon or group of dots
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    layers: list[Layer]
+    frame: tuple[float, float, float, float]  # left, right, bottom, top; what lies outside is cut off
+    x_label: str = ""
+    y_label: str = ""
+    log_y: bool = False  # y values, and the frame's, are then already logarithms to base 10
+    same_scale: bool = False  # so that a circle looks like one
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str  # which stated property is broken, and by how much
+    call: str = ""
+    returned: str = ""
+    where: str = ""  # the student's own line
+    advice: str = ""
+    printed: str = ""
+    pictures: tuple[Picture, ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """One test function, over all its cases."""
+
+    title: str
+    public: bool
+    weight: float
+    cases: int
+    passed: int
+    failure: Failure | None = None  # of its first failing case
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_ATTEMPTED = "not attempted"
+
+
+@dataclass(frozen=True)
+class ExerciseResult:
+    name: str
+    points: float
+    score: float
+    outcome: Outcome
+    checks: tuple[CheckResult, ...]
+    pattern: str = ""  # what the wrong numbers have in common: a sign, a factor
+    mistakes: tuple[str, ...] = ()  # hints of the known mistakes that behave like this answer
+    borrowed: tuple[str, ...] = ()  # exercises for which the reference stood in
+
+    @property
+    def failed_checks(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.passed < check.cases]
