@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from optkit.records import ExerciseResult, Outcome
+from optkit.records import ExerciseResult, Outcome, printable
 
 
 class Status(StrEnum):
@@ -30,6 +30,9 @@ class Refusal(Exception):
     def __init__(self, status: Status, detail: str) -> None:
         super().__init__(detail)
         self.status = status
+
+    def result(self) -> "Result":
+        return Result(self.status, printable(str(self), 900))
 
 
 class Result(Struct, frozen=True):
@@ -56,6 +59,11 @@ class Result(Struct, frozen=True):
     def public_view(self) -> "Result":
         """What a student may see before marks are released. No hidden check has had any part in it."""
         return Result(self.status, self.detail, self.previews, file=self.file, repairs=self.repairs, reduced=True)
+
+
+def grader_error(cause: str) -> Result:
+    detail = "The grader failed on this submission. That is not your fault, and not a mark: tell your TA."
+    return Result(Status.GRADER_ERROR, detail, flags=(printable(cause, 900),))
 
 
 class Adjustment(Struct, frozen=True):

@@ -71,3 +71,11 @@ class ExerciseResult:
     @property
     def failed_checks(self) -> list[CheckResult]:
         return [check for check in self.checks if check.passed < check.cases]
+
+
+def printable(text: str, limit: int) -> str:
+    """Text cut to a length, with whatever a terminal would act on spelt out."""
+    cut = text[:limit] + ("…" if len(text) > limit else "")
+    if cut.replace("\n", "").isprintable():
+        return cut
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in cut)

@@ -1,0 +1,56 @@
+"""Marking every exercise of one loaded submission, so that one mistake is charged once."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from optgrade.course.assignment import Assignment
+from optkit.attempt import Attempt
+from optkit.functions import Counted
+from optkit.hints import public_part
+from optkit.records import ExerciseResult
+from optkit.session import Session
+
+MAX_LENT_INPUT = 2000  # numbers in one argument: the reference runs in the grader's own process
+
+
+class Assessment:
+    def __init__(self, assignment: Assignment, session: Session) -> None:
+        self.assignment = assignment
+        self.session = session
+        self._attempts: dict[tuple[str, tuple[str, ...]], Attempt] = {}
+
+    def results(self, *, hidden: bool) -> tuple[ExerciseResult, ...]:
+        """Ask for the public results first: student code that has seen no hidden case can give none away."""
+        settings = self.assignment.settings
+        kept: dict[str, Attempt] = {}
+        for name in settings.marking_order():
+            faulty = tuple(p for p in settings.exercises[name].builds_on if not kept[p].passed or kept[p].borrowed)
+            kept[name] = helped = self._attempt(name, faulty, hidden)
+            # With the reference unused, their own try would be the same; with an endless loop, far slower.
+            if helped.borrowed and not helped.passed and not any(kept[p].out_of_time for p in faulty):
+                kept[name] = max(helped, self._attempt(name, (), hidden), key=lambda attempt: attempt.score(100))
+        known = self.assignment.fingerprints
+        return tuple(
+            kept[name].result(points, known.get(name, []) if hidden else public_part(known.get(name, [])))
+            for name, points in settings.points.items()
+        )
+
+    def _attempt(self, name: str, borrowed: tuple[str, ...], hidden: bool) -> Attempt:
+        checks, seconds = self.assignment.checks, self.assignment.pack.limits.cpu_seconds
+        if (attempt := self._attempts.get((name, borrowed))) is None:
+            lent = {other: Counted(self._reference(other), budget=10**6, name=other) for other in borrowed}
+            self._attempts[name, borrowed] = attempt = Attempt(name, self.session, lent)
+            attempt.run(checks[name, True], seconds)
+        if hidden:
+            attempt.run(checks[name, False], seconds)
+        return attempt
+
+    def _reference(self, name: str) -> Callable[..., Any]:
+        def reference(*args: Any, **kwargs: Any) -> Any:
+            if any(np.size(argument) > MAX_LENT_INPUT for argument in (*args, *kwargs.values())):
+                raise ValueError(f"{name} was given a far larger input than this check has")
+            return getattr(self.assignment.reference, name)(*args, **kwargs)
+
+        return reference

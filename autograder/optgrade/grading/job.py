@@ -1,0 +1,39 @@
+"""What a worker is told, once, about a run."""
+
+import hashlib
+import re
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from optgrade.course.pack import Pack, digest
+
+
+@cache
+def engine_digest() -> str:
+    """Changes with any code that has a part in a result."""
+    root = Path(__file__).parents[2]
+    folders = ["optkit", "optgrade/course", "optgrade/grading", "optgrade/sandbox"]
+    files = [root / "optgrade/files.py", root / "optgrade/results.py"]
+    files += [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
+    code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return digest(code, version("numpy"), version("cvxpy"))
+
+
+class Job(Struct, frozen=True):
+    pack: Pack
+    secrets: tuple[str, ...] = ()  # paths that the sandbox must prove unreadable
+    confined: bool = True
+    engine: str = field(default_factory=engine_digest)
+
+    def stamp(self) -> str:
+        """A stored result with this stamp need not be made again."""
+        return digest(self.pack.digest(), self.engine, self.confined)
+
+    def imports(self) -> list[str]:
+        """What the lesson imports, and so what most answers will."""
+        return sorted(
+            {name for cell in self.pack.given for name in re.findall(r"^(?:import|from) ([\w.]+)", cell, re.M)}
+        )

@@ -1,0 +1,75 @@
+"""The task that an executor runs for each submission. A process keeps its sandbox from one to the next."""
+
+import logging
+import threading
+from collections.abc import Callable
+from multiprocessing.util import Finalize
+from pathlib import Path
+
+from optgrade.errors import UserError
+from optgrade.grading.job import Job, engine_digest
+from optgrade.grading.unpack import Files
+from optgrade.results import Result, grader_error
+from optgrade.sandbox.launch import WarmProcess
+
+log = logging.getLogger(__name__)
+
+
+class Grader:
+    """Raises UserError if the sandbox does not hold or the checks do not load. Close it after use."""
+
+    def __init__(self, job: Job) -> None:
+        if job.engine != engine_digest():
+            raise UserError("A worker has another version of optgrade, NumPy or CVXPY. Install the same on all.")
+        self.job = job
+        warm = WarmProcess(
+            confined=job.confined,
+            memory_mb=job.pack.limits.memory_mb,
+            imports=job.imports(),
+            data=job.pack.data,
+            secrets=list(map(Path, job.secrets)),
+        )
+        self.close: Callable[[], None] = Finalize(self, warm.close, exitpriority=0)  # runs at a worker's exit too
+        try:
+            # Imported while the warm process does its own importing.
+            from optgrade.course.assignment import Assignment
+            from optgrade.sandbox.host import SandboxHost
+
+            self.assignment = Assignment(job.pack)
+            _ = self.assignment.checks
+            self.host = SandboxHost(warm)
+        except BaseException:
+            self.close()
+            raise
+
+    def grade(self, files: Files) -> Result:
+        from optgrade.grading.grader import grade_with
+
+        return grade_with(self.host, self.assignment, files)
+
+
+class _Slot:
+    """A process's one grader. Collecting checks changes sys.modules, so threads take turns."""
+
+    lock = threading.Lock()
+    grader: Grader | None = None
+
+
+def grade_files(job: Job, files: Files) -> Result:
+    """Grades in this process. A fault of ours withholds this one mark, and the next gets a new sandbox."""
+    with _Slot.lock:
+        if _Slot.grader and _Slot.grader.job != job:
+            shut_down()
+        _Slot.grader = _Slot.grader or Grader(job)
+        try:
+            return _Slot.grader.grade(files)
+        except Exception as error:
+            log.debug("grader error", exc_info=True)
+            shut_down()
+            return grader_error(f"{type(error).__name__}: {error}")
+
+
+def shut_down() -> None:
+    if _Slot.grader:
+        _Slot.grader.close()
+        _Slot.grader = None

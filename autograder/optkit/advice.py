@@ -1,0 +1,52 @@
+"""What an exception in a student's code usually means."""
+
+import re
+
+ADVICE = {
+    r"^DCPError|does not follow DCP": (
+        "CVXPY could not see that the problem is convex. It knows only its own building blocks: write "
+        "cp.sum_squares(x) and not x @ x, never multiply two variables, and keep a convex expression on the "
+        "small side of <=. If a square such as r**2 is on the large side, make the square itself the variable."
+    ),
+    r"solver \S+ is not installed": (
+        "That solver does not come with CVXPY, so the grader does not have it. "
+        "Call .solve() with no solver, or with CLARABEL, OSQP, SCS or HIGHS."
+    ),
+    r"^SolverError.*cannot solve": "That solver does not take this kind of problem. Try a plain .solve().",
+    r"^SolverError": "The solver gave up. Is the problem bounded, and are the constraints the right way round?",
+    r"Strict inequalities": "CVXPY takes <=, >= and ==, but not < or >.",
+    r"Cannot evaluate the truth value of a constraint": (
+        "A CVXPY constraint is not True or False. List a <= x and x <= b separately, and use cp.maximum for max."
+    ),
+    r"NumPy function on a CVXPY|setting an array element with a sequence.*cvxpy": (
+        "A NumPy function was given a CVXPY expression. Use CVXPY's own (cp.sum, cp.norm), or take .value first."
+    ),
+    r"NoneType": (
+        "Something here is None. A function returns None if it has no `return`; CVXPY leaves None in .value "
+        "and .dual_value before .solve(), and when the problem is infeasible or unbounded."
+    ),
+    r"Cannot cast ufunc": (
+        "An in-place operation such as += or -= tried to put fractions into an array of integers. "
+        "Start from a copy made with np.array(x, dtype=float)."
+    ),
+    r"broadcast|Incompatible dimensions|mismatch in its core dimension|not aligned|values to unpack": (
+        "Two shapes do not fit. Does the code assume a certain dimension, or use * where it needs @?"
+    ),
+    r"truth value of an array": "A condition compares a whole array. Reduce it first, with a norm or .all().",
+    r"unexpected keyword argument|positional argument": "Keep each signature as the exercise gives it.",
+    r"^NameError": (
+        "That name is not defined by the code that was loaded. A notebook remembers deleted cells until it "
+        "is restarted: restart it and run all cells to see what the grader sees."
+    ),
+    r"^ModuleNotFoundError": "The grader does not have that module. Use what requirements.txt lists.",
+    r"^MemoryError": "It used more memory than the limit allows. Does a list or an array grow without end?",
+    r"^RecursionError": "The function calls itself too deeply. Use a loop.",
+    r"^SystemExit": "It ends the program instead of returning. Use `return` or `raise`.",
+    r"^EOFError": "It waits for input(), and nobody is there to type. Use only the arguments.",
+    r"^PermissionError|^FileNotFoundError": "The grader gives your code no files, programs or network.",
+}
+
+
+def advise(error: str) -> str:
+    """For an error written as "Kind: message"."""
+    return next((advice for pattern, advice in ADVICE.items() if re.search(pattern, error, re.S)), "")
