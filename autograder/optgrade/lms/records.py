@@ -24,6 +24,8 @@ class Handin(Struct, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] = ()  # for the TA
     aliases: tuple[str, ...] = ()  # the student's other ids
     label: str = ""  # the LMS's own name for this work, which its feedback has to repeat
+    readings: tuple[str, ...] = ()  # what else `id` may be, where a file name can be split in several ways
+    sidecars: tuple[tuple[str, str], ...] = ()  # files that go back with the feedback: name and text
 
 
 Work = tuple[Handin, list[Entry]]
@@ -42,6 +44,11 @@ class Row:
     ids: tuple[str, ...]  # the first is the one to know them by
     name: str
     cells: list[str]
+    group: str = ""
+    pin: str = ""  # the id of the handin that the TA says is theirs
+    submitted: str = ""  # as the roster words it
+    notes: tuple[str, ...] = ()  # for the TA
+    placeholder: bool = False  # not a person, so not missed without a file
 
 
 @dataclass(frozen=True)

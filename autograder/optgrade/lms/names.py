@@ -1,0 +1,47 @@
+"""Names and ids, reduced to what survives an LMS, a file system and a spreadsheet."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def words(text: str) -> list[str]:
+    """Without case or punctuation. Accents stay, as they can be all that tells two people apart."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split()
+
+
+def squashed(text: str) -> str:
+    return "".join(words(text))
+
+
+def name_keys(name: str) -> set[str]:
+    """The name with the family name first or last, wherever it begins."""
+    parts = words(name)[:12]
+    return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
+
+
+def id_key(text: str) -> str:
+    """Spreadsheets drop leading zeros, and people change case."""
+    return re.sub(r"^0+(?=\d+$)", "", unicodedata.normalize("NFC", text).casefold())
+
+
+def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(item)
+    return dict(groups)
+
+
+def indexed(items: Iterable[Item], keys: Callable[[Item], Iterable[str]]) -> dict[str, list[Item]]:
+    return grouped((key, item) for item in items for key in set(keys(item)) if key)
+
+
+def some(names: Sequence[str], limit: int = 10) -> str:
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

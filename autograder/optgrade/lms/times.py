@@ -1,0 +1,55 @@
+"""Submission times. One that can be read in two ways is not read at all."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+from zoneinfo import ZoneInfo
+
+CLOCK = re.compile(r"(?<!\d)(\d\d?):(\d\d)")
+NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([-/.])(\d\d?)\2\d\d")
+STAMP = re.compile(r"(\d{4}-\d\d-\d\d[ T][\d:.]+) ?(Z|[+-][\d:]+)? ?(\w*)")
+
+
+def read_wall_time(text: str, zone: ZoneInfo) -> datetime | None:
+    """A date and time of day in any language, such as `Dienstag, 3. März 2026, 14:05`."""
+    clock, date = CLOCK.search(text), NUMERIC_DATE.search(text)
+    if not clock or int(clock[2]) > 59:
+        return None
+    dotted = date is not None and date[2] == "."  # nobody puts the month first with dots
+    if date and not dotted and int(date[1]) != int(date[3]) and max(int(date[1]), int(date[3])) <= 12:
+        return None
+    # A class has thousands of minutes but few hours, and each parse takes milliseconds.
+    hour = _parse(f"{text[: clock.start(2)]}00{text[clock.end(2) :]}", dotted)
+    return hour and hour.replace(minute=int(clock[2]), tzinfo=hour.tzinfo or zone)
+
+
+@cache
+def _parse(text: str, day_first: bool) -> datetime | None:
+    import dateparser
+
+    order = {"DATE_ORDER": "DMY"} if day_first else {}
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], **order}
+    parsed: datetime | None = dateparser.parse(text, settings=settings)
+    return parsed
+
+
+def read_stamp(text: str, zone: ZoneInfo) -> datetime | None:
+    """A time written by a program, such as `2026-03-03 14:05:09.123 UTC`. Without a zone it is in UTC."""
+    if not (stamp := STAMP.fullmatch(text.strip())):
+        return None
+    try:
+        time = datetime.fromisoformat(stamp[1] + (stamp[2] or ""))
+    except ValueError:
+        return None
+    if time.tzinfo or stamp[3] in ("", "UTC", "GMT"):
+        return time.replace(tzinfo=time.tzinfo or UTC)
+    # An abbreviation such as CST names several zones, so only the course's own is understood.
+    local = (time.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+    return next((time for time in local if time.tzname() == stamp[3]), None)
+
+
+def unread(text: str, time: datetime | None) -> tuple[str, ...]:
+    """The note for a time that was there but could not be read."""
+    if time or not text.strip():
+        return ()
+    return (f"The submission time {text.strip()[:60]!r} is unclear, so lateness was not judged.",)
