@@ -99,7 +99,7 @@ def parse_config(text: str) -> Config:
         cause = getattr(error, "problem", None) or "this is not YAML"
         raise UserError(f"{FILE}{line}: {cause}. Check the indentation, and the space after each colon.") from None
     top = _Section(document, "", ["format", "term", "start", "seed", "timezone", "late", "limits", "assignments"])
-    if top.value("format", _number, float(FORMAT)) != FORMAT:
+    if top.value("format", parse_number, float(FORMAT)) != FORMAT:
         top.fail("format", f"this optgrade reads format {FORMAT}. Upgrade optgrade to read this file")
     zone = top.value("timezone", _zone, ZoneInfo("UTC"))
     late = top.section("late", Late.__struct_fields__)
@@ -112,7 +112,7 @@ def parse_config(text: str) -> Config:
         start=top.value("start", lambda text: parse_date(text, zone)),
         seed=top.value("seed", str),
         zone=zone,
-        late=Late(**{key: late.value(key, _percent if "percent" in key else _number) for key in late.items}),
+        late=Late(**{key: late.value(key, _percent if "percent" in key else parse_number) for key in late.items}),
         limits=Limits(**{key: limits.value(key, _positive) for key in limits.items}),
         assignments={name: _assignment(assignments, name, zone) for name in assignments.items},
     )
@@ -190,26 +190,26 @@ def _suggest(word: str, choices: Collection[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(choices)}"
 
 
-def _number(text: str) -> float:
+def parse_number(text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d*|,\d{1,2})?|\.\d+", text) or not math.isfinite(float(text.replace(",", "."))):
         raise ValueError(f"{text!r} should be a number from 0 up, with no unit or thousands mark, such as 7.5")
     return float(text.replace(",", "."))
 
 
 def _positive(text: str) -> float:
-    if _number(text) == 0:
+    if parse_number(text) == 0:
         raise ValueError("should be more than 0")
-    return _number(text)
+    return parse_number(text)
 
 
 def _points(text: str) -> float:
-    if round(_positive(text), 2) != _number(text):
+    if round(_positive(text), 2) != parse_number(text):
         raise ValueError("should have at most two decimals")
-    return _number(text)
+    return parse_number(text)
 
 
 def _percent(text: str) -> float:
-    if (number := _number(text.removesuffix("%").strip())) > 100:
+    if (number := parse_number(text.removesuffix("%").strip())) > 100:
         raise ValueError("should be a percentage from 0 to 100")
     return number
 

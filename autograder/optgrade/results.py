@@ -2,9 +2,11 @@
 
 from datetime import datetime
 from enum import StrEnum
+from zoneinfo import ZoneInfo
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
+from optgrade.config import Late
 from optkit.records import ExerciseResult, Outcome, printable
 
 
@@ -56,6 +58,9 @@ class Result(Struct, frozen=True):
     def untouched(self) -> bool:
         return {exercise.outcome for exercise in self.exercises} == {Outcome.NOT_ATTEMPTED}
 
+    def encode(self) -> bytes:
+        return msgpack.encode(self, enc_hook=float)  # a picture's frame may hold NumPy's numbers
+
     def public_view(self) -> "Result":
         """What a student may see before marks are released. No hidden check has had any part in it."""
         return Result(self.status, self.detail, self.previews, file=self.file, repairs=self.repairs, reduced=True)
@@ -83,6 +88,29 @@ TOTAL = "(total)"
 DEADLINE = "(deadline)"
 
 
+class Policy(Struct, frozen=True):
+    """What the outputs need of grading.yml. The gradebook keeps a copy, so it reads alike in later terms."""
+
+    term: str
+    assignment: str
+    title: str
+    points: dict[str, float]
+    due: datetime | None
+    late: Late
+    zone: str
+
+    @property
+    def out_of(self) -> float:
+        return round(sum(self.points.values()), 2)
+
+    @property
+    def timezone(self) -> ZoneInfo:
+        return ZoneInfo(self.zone)
+
+    def local(self, moment: datetime | None) -> str:
+        return f"{moment.astimezone(self.timezone):%Y-%m-%d %H:%M %Z}" if moment else ""
+
+
 class Standing(Struct, frozen=True):
     """One student's mark as it will be reported."""
 
@@ -97,3 +125,12 @@ class Standing(Struct, frozen=True):
     penalty: float = 0.0  # in points
     adjustments: tuple[Adjustment, ...] = ()  # those in force
     attention: tuple[str, ...] = ()  # for staff: all that they should look at, most urgent first
+    notes: tuple[str, ...] = ()  # for staff: what was put right without them
+
+    @property
+    def label(self) -> str:
+        return printable(f"{self.name} ({self.student})" if self.name not in ("", self.student) else self.student, 200)
+
+    @property
+    def overridden(self) -> bool:
+        return any(adjustment.score is not None for adjustment in self.adjustments)

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
@@ -68,7 +68,9 @@ def cluster_workers(address: str) -> Iterator[tuple[Executor, int]]:
         yield client.get_executor(pure=False), sum(client.nthreads().values())
 
 
-def grade_all(job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers) -> Iterator[tuple[Key, Result]]:
+def grade_all(
+    job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers
+) -> Generator[tuple[Key, Result], None, None]:
     """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat."""
     waiting = iter(submissions)
     while orphans := (yield from _run(job, waiting, workers)):
