@@ -1,6 +1,7 @@
 """What a student calls: in the notebook, and through pytest."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -72,6 +73,11 @@ def check(exercise: str) -> None:
     print(describe(result))
     if result.outcome is not Outcome.NOT_ATTEMPTED:
         print(HIDDEN_FOLLOW)
+    # When nbgrader itself runs the notebook, it gives full marks to every cell that does not raise.
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        raise RuntimeError("This is not a mark: nbgrader was run without the course's nbgrader_config.py.")
+    if os.environ.get("NBGRADER_EXECUTION") == "validate" and result.outcome is not Outcome.PASSED:
+        raise AssertionError(describe(result))
 
 
 def check_saved_file(file: str | None = None) -> None:
