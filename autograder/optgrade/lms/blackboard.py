@@ -16,7 +16,7 @@ from optgrade.lms.system import Claim, Course, Folder, System, sidecar_text
 from optgrade.lms.times import read_stamp, unread
 
 # The word "attempt" and the sidecar's labels may be translated.
-FILE = re.compile(r"([^/]+?_[^/]+?)_([^_/]+)_(\d{4}-\d\d-\d\d)-(\d\d-\d\d-\d\d)(?:\.txt|_(.+))", re.S)
+FILE = re.compile(r"([^/_]*_[^/]+?)_([^_/]+)_(\d{4}-\d\d-\d\d)-(\d\d-\d\d-\d\d)(?:\.txt|_(.+))", re.S)
 NAME_LINE = re.compile(r"[^:\n]+: *(.*) \((.+)\)\s*")
 LISTED = re.compile(r"^\t[^:\n]+: *(.+?)\r?$", re.M)
 GRADE = re.compile(r"(.*?)\s*\[[^\]\d]*(\d[\d.,]*)?[^\]]*\]\s*\|\d+")

@@ -15,7 +15,7 @@ FILE = re.compile(
     r"(?P<hour>\d\d?)(?:[:_.h]| h )?(?P<minute>\d\d)(?P<half>\s?[^\d/-]{0,6}?))(?:/| - )(?P<file>.+)",
     re.S,
 )
-GRADE = re.compile(r"(.*) Points Grade\s*(?:<(?:.*?MaxPoints:\s*([\d.,]+))?.*>)?", re.I)
+GRADE = re.compile(r"(.*) Points Grade\s*(?:<(?:.*?Max ?Points:\s*([\d.,]+))?.*>)?", re.I)
 END = "End-of-Line Indicator"
 
 

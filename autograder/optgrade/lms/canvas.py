@@ -19,6 +19,7 @@ ANONYMOUS = re.compile(r"(LATE_|late_)?(anon_[A-Za-z0-9]{5})_(?:(\d+)_|(?=(?:tex
 IDS = re.compile(r"(?=_([1-9]\d{0,17})_(?:([1-9]\d{2,17})_|(?=(?:text|link)\.html$))(.+))")
 ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)")
 TOTAL = re.compile(r"(Current|Final|Override) (?=Score|Points|Grade)")
+LARGEST_GROUP = 6
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
     names = grouped((reading.user, reading.name) for _, readings in files for reading in readings)
     users = {user for user, seen in names.items() if len(set(seen)) == 1}
     files = [(entry, [each for each in readings if each.user in users]) for entry, readings in files]
-    for user, own in grouped((readings[0].user, (entry, readings)) for entry, readings in files if readings).items():
+    by_user = grouped((readings[0].user, (entry, readings)) for entry, readings in files if readings)
+    attachments = {readings[0].attachment for _, readings in files if readings}
+    if len(by_user) > LARGEST_GROUP and len(attachments) == 1 and "" not in attachments:
+        return  # only a group shares a file, so this is a date or a course's number
+    for user, own in by_user.items():
         carrier, readings = min(own, key=lambda file: _preference(file[1][0]))
         handin = Handin(
             user,
@@ -77,7 +82,7 @@ def _export(sheet: Sheet) -> Roster | None:
     graded = [(i, match) for i, title in enumerate(sheet.header) if (match := ASSIGNMENT.fullmatch(title))]
     if ABSENT in (user, *names) or (login == ABSENT and (section == ABSENT or not graded)):
         return None
-    points = next((line for line in sheet.lines if "pointspossible" in map(squashed, line[:3])), None)
+    points = next((line for line in sheet.lines if "points possible" in map(str.lower, line)), None)
     columns = [Column(i, match[0], match[1], points[i] if points else "") for i, match in graded]
     students = replace(sheet, lines=[line for line in sheet.lines if line[user]])
     rows = students.rows([user, sis, login, sheet.find("Integration ID")], names)
@@ -117,7 +122,13 @@ def _notebook(mark: Mark) -> str:
     data = {"text/html": mark.page(), "text/plain": mark.text()}
     shown = {"output_type": "display_data", "metadata": {}, "data": data}
     source = "# Your feedback is below. Running this cell would clear it."
-    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "source": source, "outputs": [shown]}
+    cell: dict[str, object] = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": {},
+        "source": source,
+        "outputs": [shown],
+    }
     return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}, indent=1)
 
 

@@ -9,16 +9,17 @@ from zipfile import ZipFile
 from zoneinfo import ZoneInfo
 
 from optgrade.errors import UserError
-from optgrade.files import Entry, file_entry, folder_entries, label, zip_entries
+from optgrade.files import Entry, file_entry, folder_entries, is_clutter, label, zip_entries
 from optgrade.lms.attempts import latest_attempts, one_per_id
 from optgrade.lms.names import grouped
 from optgrade.lms.plain import MOST_WRAPPERS, plain_class, student_id, zipped_class
-from optgrade.lms.records import Download
+from optgrade.lms.records import Download, Handin
 from optgrade.lms.system import UNREADABLE, Course, Folder, is_zip
 from optgrade.lms.systems import SYSTEMS
 
 FEW = 8  # more sub-folders and zips than this are a class, not wrappers around downloads
 INNER_ZIP_BYTES = 128 << 20  # a zip in a zip has to be held in memory
+LONGEST_NAME = 1000  # a zip allows 65,535 characters, which would stall the patterns
 MOST_ZIPS = 2  # one inside the other
 
 
@@ -79,10 +80,17 @@ class _Reader:
         """Empty if the path is one student's file."""
         if path.is_dir():
             folder = listed.inside(label(path.name))
-            return self._find(folder, path) or [plain_class(folder)]
+            return self._find(folder, path) or [plain_class(folder), self._empty_handed(path, folder)]
         if is_zip(path.name) and (archive := self._open(listed.entries[0], path)):
             return self._find(archive, None, zips=1) or list(filter(None, [zipped_class(archive, self.course)]))
         return []
+
+    def _empty_handed(self, path: Path, folder: Folder) -> Download:
+        """A sub-folder with no file in it is a student all the same."""
+        taken = {id for name in folder.items() for id in (name, student_id(name))}
+        ours = {place for ignored in self.ignore for place in (ignored, *ignored.parents)}
+        names = (label(child.name) for child in path.iterdir() if child.is_dir() and child not in ours)
+        return Download([(Handin(name, ""), []) for name in names if name not in taken and not is_clutter(name)])
 
     def _find(self, folder: Folder, path: Path | None, depth: int = 0, zips: int = 0) -> list[Download]:
         """The LMS downloads here or inside wrappers, and then what lies beside them. `path` is None in a zip."""
@@ -105,13 +113,14 @@ class _Reader:
                 del items[name]
         # One student of a plain class may have named a file as an LMS would.
         students = sum(len(download.handins) for download in found)
-        if not found or (students < 2 and any(map(self.course.is_work, items.values()))):
+        if not found or sum(map(self.course.is_work, items.values())) >= students:
             return []
         return [*found, Download([], [entry.name for own in items.values() for entry in own])]
 
     def _from_lms(self, folder: Folder) -> Download | None:
+        plausible = Folder(folder.name, [entry for entry in folder.entries if len(entry.name) <= LONGEST_NAME])
         for system in SYSTEMS.values():
-            claims = list(system.claims(folder, self.course))
+            claims = list(system.claims(plausible, self.course))
             if not any(claim.handin for claim in claims):
                 continue
             claimed = {claim.entry.name for claim in claims}

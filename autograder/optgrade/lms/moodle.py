@@ -45,7 +45,7 @@ def _worksheet(sheet: Sheet) -> Roster | None:
     if maximum == ABSENT:
         same = [i for i in range(2, submitted) if len({line[i] for line in lines}) == 1]
         maximum = next((i for i in reversed(same) if read_number(lines[0][i])), ABSENT)
-    if maximum == ABSENT:
+    if not (points := next((line[maximum] for line in lines if line[maximum]), "")):
         raise UserError("it gives no maximum grade. Set the assignment's grade type to Point in Moodle.")
     grade = sheet.find("Grade") if sheet.find("Grade") != ABSENT else maximum - 1
     status = next((i for i, title in enumerate(sheet.header) if STATUS.fullmatch(squashed(title))), ABSENT)
@@ -70,15 +70,18 @@ def _worksheet(sheet: Sheet) -> Roster | None:
         titles = {i: ENGLISH.get(squashed(sheet.header[i]), sheet.header[i]) for i in cells if i != ABSENT}
         return {title: cells[i] for i, title in titles.items()}
 
+    def refusal(column: Column, row: Row) -> str:
+        return "Moodle has locked the grade" if squashed(row.cells[changeable]) in ("no", "nein") else ""
+
     return Roster(
         MOODLE.name,
         [student(row) for row in replace(sheet, lines=lines).rows(ids, [name])],
         GradeFile(
-            [Column(grade, sheet.header[grade], sheet.header[grade], lines[0][maximum])],
+            [Column(grade, sheet.header[grade], sheet.header[grade], points)],
             line,
             "Upload it first, with Upload grading worksheet. If Moodle already has marks or feedback, tick "
             "the box that allows updating records modified more recently.",
-            lambda column, row: "Moodle has locked the grade" * (squashed(row.cells[changeable]) in ("no", "nein")),
+            refusal,
             capped=True,
         ),
     )

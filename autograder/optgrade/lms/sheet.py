@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -49,7 +50,7 @@ def read_lines(data: bytes) -> list[list[str]]:
 
     if data.startswith(WORKBOOKS):
         raise UserError("it is a workbook or a zip. Export the grades as CSV, or save the sheet as CSV.")
-    if not (text := to_text(data)) or not text.strip():
+    if not (text := to_text(data)) or not text.strip() or "\0" in text:
         raise UserError("it is empty, or not text. Export the grades as CSV.")
     sample = "\n".join(line[:2000] for line in text.splitlines()[:40])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|")
@@ -66,7 +67,7 @@ def read_lines(data: bytes) -> list[list[str]]:
 
 def _plain(cell: str) -> str:
     """Without the wrapping that keeps a cell text in a spreadsheet, or makes a whole number a decimal."""
-    cell = cell.strip().removeprefix("\ufeff")
+    cell = unicodedata.normalize("NFC", cell).removeprefix("\ufeff").strip()
     wrapped = re.fullmatch(r"""="(.*)"|'([-=+@\d].*)|(\d+)\.0""", cell)
     return wrapped[wrapped.lastindex or 0] if wrapped else cell
 
