@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from optkit.advice import advise
 from optkit.functions import Counted
 from optkit.records import Failure, printable
@@ -17,16 +19,25 @@ class Raised(Exception):
 class Answer:
     """Calls the student's function on copies of the arguments, and returns plain data."""
 
-    def __init__(self, name: str, session: Session, lent: Mapping[str, Counted]) -> None:
+    def __init__(self, name: str, session: Session, lent: Mapping[str, Counted], shared: dict[object, Reply]) -> None:
         self.name = name
         self.session = session
         self.lent = lent
+        self.shared = shared  # the replies to `once`, by its arguments
         self.arguments: tuple[tuple[Any, ...], dict[str, Any]] | None = None  # of the latest call
         self.reply: Reply | None = None
         self.changed = ""  # set once a call has changed one of its inputs
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         reply = self._call(args, kwargs)
+        if reply.error:
+            raise Raised
+        return reply.value
+
+    def once(self, *args: Any) -> Any:
+        """A call on arrays and numbers that is made only once: later checks of the exercise share its reply."""
+        key = tuple((array.dtype, array.shape, array.tobytes()) for array in map(np.asarray, args))
+        self.shared[key] = reply = self._call(args, {}, self.shared.get(key))
         if reply.error:
             raise Raised
         return reply.value
@@ -38,10 +49,10 @@ class Answer:
             raise Raised
         return bool(reply.error)
 
-    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Reply:
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], known: Reply | None = None) -> Reply:
         positional, named = list(map(_counted, args)), {key: _counted(value) for key, value in kwargs.items()}
         self.arguments, self.reply = (tuple(positional), named), None
-        self.reply = reply = self.session.call(self.name, positional, named, self.lent)
+        self.reply = reply = known or self.session.call(self.name, positional, named, self.lent)
         for argument in (*positional, *named.values()):
             if isinstance(argument, Counted):
                 argument.enforce_budget()  # in case the student's code swallowed the first notice

@@ -15,7 +15,7 @@ from optkit.compare import Mismatch, find_pattern
 from optkit.functions import Counted, Stopped
 from optkit.hints import Fingerprint, recognise, symptom
 from optkit.records import CheckResult, ExerciseResult, Failure, Outcome
-from optkit.session import Session
+from optkit.session import Reply, Session
 from optkit.suite import BrokenCheck, Check
 
 NOT_RUN = Failure("Not run: an earlier check of this exercise used up its time.")
@@ -32,6 +32,7 @@ class Attempt:
     checks: list[CheckResult] = field(default_factory=list)
     fingerprint: dict[str, list[float]] = field(default_factory=dict)
     mismatches: list[Mismatch] = field(default_factory=list)
+    shared: dict[object, Reply] = field(default_factory=dict)
     attempted: bool = False
     out_of_time: bool = False
 
@@ -47,7 +48,7 @@ class Attempt:
                 if self.out_of_time:
                     failures.append(NOT_RUN)
                     continue
-                answer = Answer(self.exercise, self.session, self.lent)
+                answer = Answer(self.exercise, self.session, self.lent, self.shared)
                 fault = _fault(check, answer, arguments)
                 if fault is None and answer.changed and not excused:
                     changed_inputs = True
