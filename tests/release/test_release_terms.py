@@ -1,0 +1,118 @@
+"""`new-term` and `init`."""
+
+import json
+import re
+
+import pytest
+from release_support import make_course, read_files, write_files
+
+from optgrade.course.pack import Course
+from optgrade.course.term import current_pack
+from optgrade.errors import UserError
+from optgrade.grading.job import Job
+from optgrade.grading.worker import grade_files, shut_down
+from optgrade.release.handout import build, handout, outdated
+from optgrade.release.init import init
+from optgrade.release.new_term import new_term
+
+AS_TYPED = """\
+# Für das Frühjahr — keep private
+Term:   "2027-spring"   # shown to students
+START: 11 January 2027
+timezone: Europe/Zurich
+
+seed: 'old seed'  # secret
+
+Assignments:
+  samples:
+    Due: March 12, 2027 11:59 pm   # a Friday
+    exercises: {mean: 4, variance: {points: 6, builds_on: [mean]}}
+"""
+
+
+@pytest.fixture
+def root(tmp_path):
+    make_course(tmp_path)
+    return write_files(tmp_path, {"grading.yml": AS_TYPED})
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_only_the_term_the_seed_and_the_dates_change(root, newline):
+    write_files(root, {"grading.yml": AS_TYPED.replace("\n", newline)}).joinpath("grading.yml").chmod(0o600)
+    new_term(Course(root), "Autumn: #2", "6 Sep 2027")
+    seed = Course(root).config.seed
+    assert re.fullmatch("[0-9a-f]{32}", seed)
+    assert (root / "grading.yml").read_bytes().decode() == (
+        AS_TYPED.replace('"2027-spring"', '"Autumn: #2"')
+        .replace("11 January 2027", "2027-09-06")
+        .replace("'old seed'", seed)
+        .replace("March 12, 2027 11:59 pm", "2027-11-05 23:59")
+        .replace("\n", newline)
+    )
+    assert (root / "grading.yml").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("due", "shifted"),
+    [
+        ("2027-03-12 23:59", "2027-05-07 23:59:00+02:00"),  # summer time has begun
+        ("2027-03-12T22:00Z", "2027-05-07 23:00:00+02:00"),
+        ("2027-03-12", "2027-05-07 23:59:59+02:00"),
+        ("&friday 2027-03-12 09:00", "2027-05-07 09:00:00+02:00"),
+        ("", "None"),
+    ],
+)
+def test_due_dates_keep_their_time_on_the_clock(root, due, shifted):
+    write_files(root, {"grading.yml": AS_TYPED.replace("March 12, 2027 11:59 pm", due)})
+    new_term(Course(root), "later", "2027-03-08")
+    assert str(Course(root).settings("samples").due) == shifted
+
+
+def test_last_term_s_recorded_answers_fail(root):
+    def total(answer):
+        return grade_files(Job(current_pack(Course(root), "samples")), [("samples.py", answer.encode())]).total
+
+    build(Course(root), ["samples"])
+    samples = json.loads((root / "solutions/samples/term.json").read_bytes())["instances"]["sample"]
+    table = {sample["x"]["$array"][0]: sample["mean"] for sample in samples}
+    recorded = f"def mean(x):\n    return {table}.get(x[0], 3)\n"
+    try:
+        before = total(recorded)
+        new_term(Course(root), "2027-autumn", "2027-09-06")
+        assert (before, total(recorded)) == (4, 0.8)
+    finally:
+        shut_down()
+    assert outdated(Course(root), "samples", handout(Course(root), "samples")[0]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "complaint"),
+    [
+        ("2027-Spring", "2027-09-06", "is the current term"),
+        ("2026-autumn", "2027-09-06", "There has been a term"),
+        (" ", "2027-09-06", "Give the term a name"),
+        ("2027-autumn", "06/09/2027", "more than one day"),
+    ],
+)
+def test_a_refused_term_changes_nothing(root, name, start, complaint):
+    before = read_files(write_files(root, {"results/2026-autumn/samples/gradebook.db": "marks"}))
+    with pytest.raises(UserError, match=complaint):
+        new_term(Course(root), name, start)
+    assert read_files(root) == before
+
+
+def test_init_copies_a_course_that_is_ready_to_grade(tmp_path):
+    lines = init(tmp_path / "ml")
+    course = Course(tmp_path / "ml")
+    assert {path.name for path in course.root.iterdir()} == {
+        *("grading.yml", "solutions", "assignments", "data", ".gitignore")
+    }
+    assert all(course.read_pack(name).given for name in course.config.assignments)
+    assert "optgrade new-term" in "".join(lines)
+
+
+def test_init_refuses_a_folder_that_holds_something(tmp_path):
+    write_files(tmp_path, {"grading.yml": "mine"})
+    with pytest.raises(UserError, match="not an empty folder"):
+        init(tmp_path)
+    assert read_files(tmp_path) == {"grading.yml": b"mine"}

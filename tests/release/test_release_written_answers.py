@@ -1,0 +1,31 @@
+"""Cells that staff mark by hand in nbgrader."""
+
+import json
+
+import pytest
+from nbformat.v4 import new_markdown_cell, new_notebook
+from nbgrader.utils import compute_checksum, determine_grade
+
+from optgrade.adapters.marked_notebook import fill_in
+from optgrade.results import Result, Status
+
+ROLE = {"grade": True, "solution": True, "locked": False, "grade_id": "why", "points": 2}
+STUB = "YOUR ANSWER HERE"
+
+
+@pytest.mark.parametrize(
+    ("source", "metadata", "shown", "mark"),
+    [
+        ("Since\n\n<img src=x onerror=f()>", {"nbgrader": ROLE}, "Since&#10;&#10;&lt;img src=x", None),
+        ("Since its metadata is gone", {}, "look for it in the submitted file", None),
+        (STUB, {"nbgrader": ROLE}, STUB, 0),
+    ],
+)
+def test_a_written_answer_stays_text_and_awaits_staff(source, metadata, shown, mark):
+    cell = new_markdown_cell(STUB, metadata={"nbgrader": dict(ROLE)})
+    cell.metadata.nbgrader.checksum = compute_checksum(cell)
+    notebook = new_notebook(cells=[cell])
+    handed_in = json.dumps({"cells": [{"source": source, "metadata": metadata}]}).encode()
+    fill_in(notebook, Result(Status.GRADED), handed_in)
+    assert shown in notebook.cells[-1].source
+    assert determine_grade(notebook.cells[-1]) == (mark, 2)
