@@ -1,0 +1,225 @@
+"""Known mistakes: each is an edit of the master's solution, with the hint for whoever behaves like it."""
+
+from optkit.checks import Mistake
+
+
+def mistakes_in(exercise, edits_by_hint):
+    return [Mistake(exercise, hint, edits) for hint, edits in edits_by_hint.items()]
+
+
+PROJECT = {
+    "These multipliers are twice too large: is the ½ in your objective?": {" / 2)": ")"},
+    "These multipliers belong to the distance, not to half its square. The point is the same, but the prices differ.": {
+        "cp.sum_squares(t - c) / 2": "cp.norm(t - c)"
+    },
+    "The multipliers have the wrong sign. CVXPY's are already non-negative for an inequality.": {
+        "walls.dual_value": "-walls.dual_value"
+    },
+    "The inequality points the wrong way: the allowed points have A t at most b.": {"A @ t <= b": "A @ t >= b"},
+    "The constraints are inequalities. With ==, t must lie on every wall at once.": {"A @ t <= b": "A @ t == b"},
+    "Nothing says that t is non-negative: only its multipliers are.": {"(len(c))": "(len(c), nonneg=True)"},
+    "The code assumes two dimensions. Take the length of t from c.": {"(len(c))": "(2)"},
+    "t has one entry for each column of A, not for each row.": {"(len(c))": "(len(A))"},
+    "This projects −c. The cost measures the distance from t to c.": {"t - c": "t + c"},
+    "The constraints never reach the problem, so c itself comes back. Pass them to cp.Problem in a list.": {
+        "[walls]": "[]"
+    },
+    "Rescaling a row of A rescales its multiplier. Return the multipliers of the rows as they were given.": {
+        "A @ t <= b": "(A @ t - b) / np.linalg.norm(A, axis=1) <= 0"
+    },
+    "mu needs an entry for every row of A, the zeros included.": {
+        "walls.dual_value": "walls.dual_value[walls.dual_value > 1e-6]"
+    },
+    "With integer inputs, t is cut to whole numbers: an array made like c has c's type.": {
+        "return t.value": "return t.value.astype(c.dtype)"
+    },
+    "The answer is written into c, which belongs to the caller. Return a new array.": {
+        "return t.value": "c[:] = t.value\n    return t.value"
+    },
+    "Constraints from earlier calls are still there. Start each call with a new list.": {
+        "(c, A, b):": "(c, A, b, earlier=[]):",
+        "    problem = ": "    earlier.append((A, b))\n    problem = ",
+        "[walls]": "[walls, *(M @ t <= v for M, v in earlier[:-1] if M.shape == A.shape)]",
+    },
+    "When c is already inside, mu is still a vector: one zero for each row of A.": {
+        "    t = cp": "    if np.all(A @ c <= b):\n        return c, 0\n    t = cp"
+    },
+    "The results are rounded. Return them as the solver gives them.": {
+        "t.value, walls.dual_value": "t.value.round(1), walls.dual_value.round(1)"
+    },
+    "The two results are in the wrong order: t comes first.": {
+        "t.value, walls.dual_value": "walls.dual_value, t.value"
+    },
+}
+
+PROJECT_DUAL = {
+    "These multipliers are half of what they should be: is the ½ in front of ‖Aᵀμ‖²?": {" / 2 +": " +"},
+    "The ½ belongs to ‖Aᵀμ‖² alone, not to the linear term.": {"(A @ c - b)": "(A @ c - b) / 2"},
+    "The linear term has the wrong sign: it is μᵀ(A c − b).": {"(A @ c - b)": "(b - A @ c)"},
+    "The linear term has lost b.": {"(A @ c - b)": "(A @ c)"},
+    "μ must be non-negative. Without that, this is the dual for A t = b.": {"[mu >= 0]": "[]"},
+    "These multipliers need not add up to 1: the simplex belongs to the ball.": {
+        "[mu >= 0]": "[mu >= 0, cp.sum(mu) == 1]"
+    },
+    "The walls push c back: t is c minus Aᵀμ, not plus.": {"c - A.T": "c + A.T"},
+    "value has the wrong sign. If you minimise the negative of the dual, negate the minimum.": {
+        "problem.value": "-problem.value"
+    },
+    "value is twice too large: the dual's maximum equals half the squared distance.": {
+        "problem.value": "np.sum((t - c) ** 2)"
+    },
+    "value should be the dual's maximum, not the duality gap.": {
+        "problem.value": "np.sum((t - c) ** 2) / 2 - problem.value"
+    },
+    "The quadratic term is ‖Aᵀμ‖², not ‖μ‖².": {"cp.sum_squares(A.T @ mu)": "cp.sum_squares(mu)"},
+    "The norm in the dual is squared.": {"cp.sum_squares(A.T @ mu)": "cp.norm(A.T @ mu)"},
+    "The code assumes four constraints. Take the length of μ from b.": {"(len(b))": "(4)"},
+    "With integer inputs, t is cut to whole numbers: a copy of c has c's type.": {
+        "return t,": "return t.astype(c.dtype),"
+    },
+    "t is made by changing c in place, and c belongs to the caller.": {
+        "t = c - A.T @ mu.value": "t = np.asarray(c, float)\n    t -= A.T @ mu.value"
+    },
+}
+
+ENCLOSING_BALL = {
+    "This is r², not r: the dual's maximum is the squared radius.": {"np.sqrt(max(problem.value, 0))": "problem.value"},
+    "This is the diameter, not the radius.": {"r = np.sqrt": "r = 2 * np.sqrt"},
+    "The ball's dual has no ½ in front of ‖Xᵀμ‖². Symmetric data, like the houses, hides that.": {
+        "cp.sum_squares(X.T @ mu)": "cp.sum_squares(X.T @ mu) / 2"
+    },
+    "The linear term takes each point's squared length, not its length.": {
+        "np.sum(X**2, axis=1)": "np.linalg.norm(X, axis=1)"
+    },
+    "The weights must add up to 1.": {", cp.sum(mu) == 1": ""},
+    "The weights must add up to exactly 1, not to at most 1.": {"== 1": "<= 1"},
+    "The weights must be non-negative.": {"mu >= 0, ": ""},
+    "The centre is the mean weighted by μ, not the plain mean.": {"z = X.T @ mu.value": "z = X.mean(axis=0)"},
+    "The support points do not weigh the same: the centre is their mean weighted by μ.": {
+        "z = X.T @ mu.value": "z = X[mu.value > 1e-4].mean(axis=0)"
+    },
+    "The middle of the bounding box is not the centre of the smallest ball.": {
+        "z = X.T @ mu.value": "z = (X.min(axis=0) + X.max(axis=0)) / 2"
+    },
+    "The radius is measured from the centre, not from the origin.": {
+        "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
+    },
+    "A solver's zeros are tiny positive numbers, so mu > 0 takes inner points for support points.": {
+        "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X[mu.value > 0] - z, axis=1).mean()"
+    },
+    "The code assumes two dimensions. Use every column of X.": {
+        "np.sum(X**2, axis=1)": "(X[:, 0] ** 2 + X[:, 1] ** 2)"
+    },
+    "The rows of X are the points, also when there are fewer points than dimensions.": {
+        "    mu = cp": "    X = X.T if len(X) < X.shape[1] else X\n    mu = cp"
+    },
+    "With integer inputs, the centre is cut to whole numbers: an array made like a row of X has X's type.": {
+        "return z,": "return z.astype(X.dtype),"
+    },
+    "The points are shifted in place, and X belongs to the caller.": {
+        "    return z,": "    X -= z.astype(X.dtype)\n    return z,"
+    },
+    "An earlier call's points are used again. Build the problem afresh from X in each call.": {
+        "(X):": "(X, seen={}):",
+        "    mu = cp": "    X = seen.setdefault(X.shape, X)\n    mu = cp",
+    },
+    "mu needs an entry for every point, the zeros included.": {"r, mu.value": "r, mu.value[mu.value > 1e-4]"},
+}
+
+SOFT_BALL = {
+    "This is r², not r. Take the square root of the variable that stands for r².": {
+        "np.sqrt(max(R.value, 0))": "R.value"
+    },
+    "The optimal value includes the fines, so its square root is not the radius.": {"max(R.value": "max(problem.value"},
+    "The farthest point may be outside a soft ball, so its distance is not the radius.": {
+        "np.sqrt(max(R.value, 0))": "np.linalg.norm(X - z.value, axis=1).max()"
+    },
+    "C is ignored: every unit of slack costs 1 here.": {"C * cp.sum(xi)": "cp.sum(xi)"},
+    "C is fixed at the lesson's 0.3. Use the argument.": {"C * cp.sum(xi)": "0.3 * cp.sum(xi)"},
+    "The fine is C times the sum of the slacks, not times their mean.": {"cp.sum(xi)": "cp.sum(xi) / n"},
+    "The fine is C for each unit of slack, not 1/C.": {"C * cp.sum(xi)": "cp.sum(xi) / C"},
+    "The slacks are added up as they are, not squared.": {"cp.sum(xi)": "cp.sum_squares(xi)"},
+    "There is no ½ in front of r² in this cost.": {"Minimize(R +": "Minimize(R / 2 +"},
+    "Slack is added to the squared radius. Here it is added to the radius, in a constraint on the plain distance.": {
+        "squared_distances <= R + xi": "cp.norm(X - z[None, :], axis=1) <= R + xi",
+        "np.sqrt(max(R.value, 0))": "R.value",
+    },
+    "xi is in squared distance: ‖x − z‖² − r², not ‖x − z‖ − r.": {
+        "r, xi.value": "r, np.maximum(np.linalg.norm(X - z.value, axis=1) - r, 0)"
+    },
+    "A point inside the ball has no slack: xi is never negative.": {"r, xi.value": "r, squared_distances.value - r**2"},
+    "The slacks must be non-negative, or inner points earn a reward without end.": {", xi >= 0": ""},
+    "These are the multipliers of ξ ≥ 0, which equal C − μ. Return those of the ball constraints.": {
+        "within.dual_value": "problem.constraints[1].dual_value"
+    },
+    "xi and mu are in the wrong order: xi comes first.": {"xi.value, within.dual_value": "within.dual_value, xi.value"},
+    "Nothing stops a C that is too small. Compare it with 1/n before solving.": {"n * C <= 1": "False"},
+    "C = 1/n exactly must raise ValueError too.": {"n * C <= 1": "C < 1 / n"},
+    "A positive C can be too small as well: the limit is 1/n.": {"n * C <= 1": "C <= 0"},
+    "A C just above 1/n is valid. Compare with 1/n itself, with no margin.": {"n * C <= 1": "C <= 1 / (n - 1)"},
+    "The n in 1/n counts the points, which are the rows of X.": {"n * C <= 1": "C <= 1 / d"},
+    "A C above 1 is valid: it gives the hard ball.": {"n * C <= 1": "not 1 / n < C <= 1"},
+    "The exception must be a ValueError.": {"raise ValueError": "raise RuntimeError"},
+    "The code assumes two dimensions. Take the length of z from X.": {"cp.Variable(d)": "cp.Variable(2)"},
+    "Nothing says that the centre is non-negative.": {"cp.Variable(d)": "cp.Variable(d, nonneg=True)"},
+    "With integer inputs, the slacks are cut to whole numbers: an array made like a column of X has X's type.": {
+        "r, xi.value": "r, xi.value.astype(X.dtype)"
+    },
+    "An earlier call's C is used again for the same points. Solve afresh in each call.": {
+        "(X, C):": "(X, C, seen={}):",
+        "    z, R, xi =": "    C = seen.setdefault(X.tobytes(), C)\n    z, R, xi =",
+    },
+}
+
+ROBUST_BALL = {
+    "A solver's zeros are tiny positive numbers, so comparing ξ with 0 drops good points. Compare it with 1e-3.": {
+        "<= 1e-3": "<= 0"
+    },
+    "A point that is only just outside is kept. The threshold on ξ is 1e-3.": {"<= 1e-3": "<= 0.2"},
+    "The points outside are the ones that are kept here. Keep the others.": {"<= 1e-3": "> 1e-3"},
+    "kept is inverted: it should be True for the points that stay.": {"r, kept": "r, ~kept"},
+    "kept should be a mask with an entry for every point, not a list of row numbers.": {
+        "r, kept": "r, np.flatnonzero(kept)"
+    },
+    "kept should hold True and False, not 1 and 0: as an index, those would pick rows 1 and 0.": {
+        "r, kept": "r, kept.astype(int)"
+    },
+    "This is still the soft ball. Fit the hard ball to the points that remain.": {
+        "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X, C)"
+    },
+    "The hard ball is fitted to all the points. Fit it to the kept ones.": {"X[kept]": "X"},
+    "The second fit is the hard ball, not another soft one.": {
+        "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X[kept], C)"
+    },
+    "The centre is still the soft ball's. Both z and r come from the second fit.": {
+        "_, _, xi, _ =": "z, _, xi, _ =",
+        "z, r, _ =": "_, r, _ =",
+    },
+    "Points on the soft ball's boundary are dropped too. They have weight but no slack, and they stay.": {
+        "_, _, xi, _ =": "_, _, _, xi ="
+    },
+    "Points are dropped more than once. Fit the soft ball a single time.": {
+        "    z, r": "    if C * kept.sum() > 1:\n        kept[kept] = soft_ball(X[kept], C)[2] <= 1e-3\n    z, r"
+    },
+    "The number of points to drop is not fixed: there may be many, or none.": {
+        "np.ravel(xi) <= 1e-3": "np.argsort(np.argsort(-xi)) >= 2"
+    },
+    "kept says which points the soft ball let stay, not which lie in the final ball.": {
+        "r, kept": "r, np.linalg.norm(X - z, axis=1) <= r + 1e-3"
+    },
+    "C is fixed at the lesson's 0.3. Pass the argument on.": {"soft_ball(X, C)": "soft_ball(X, 0.3)"},
+    "The soft ball may leave no point outside. Then every point is kept.": {
+        "    z, r, _ =": "    kept[np.argmax(xi)] = False\n    z, r, _ ="
+    },
+    "The dropped rows are overwritten in X, which belongs to the caller. Select the others into a new array.": {
+        "    return z": "    X[~kept] = 0\n    return z"
+    },
+}
+
+MISTAKES = [
+    *mistakes_in("project", PROJECT),
+    *mistakes_in("project_dual", PROJECT_DUAL),
+    *mistakes_in("enclosing_ball", ENCLOSING_BALL),
+    *mistakes_in("soft_ball", SOFT_BALL),
+    *mistakes_in("robust_ball", ROBUST_BALL),
+]

@@ -1,0 +1,189 @@
+"""Draws instances until one is telling (mistakes show), clear-cut (no near ties) and easy (solvers are accurate)."""
+
+from dataclasses import replace
+from functools import wraps
+
+import cvxpy as cp
+import numpy as np
+from properties import Projection, RobustBall
+from screening import NOISE, ball_is_easy, exact_ball, exact_projection, on_boundary, projection_is_easy
+
+TRIES = 3000
+CLEAR = 0.1  # the least slack of a point outside a ball, and the least room of a point inside
+LIGHTEST = 0.03  # the least weight of a support point
+ABOVE_ONE = 3  # a C that leaves no point outside, and an int
+
+
+def until_accepted(attempt):
+    """Repeats a draw that returns None when it rejects its candidate."""
+
+    @wraps(attempt)
+    def repeat(*args, **kwargs):
+        for _ in range(TRIES):
+            try:
+                if found := attempt(*args, **kwargs):
+                    return found
+            except cp.SolverError:
+                continue
+        raise RuntimeError(f"{attempt.__name__} rejected {TRIES} instances. Are the master's solutions right?")
+
+    return repeat
+
+
+class Sampler:
+    def __init__(self, rng, reference):
+        self.rng, self.reference = rng, reference
+
+    @until_accepted
+    def projection(self, walls, dimension, touched):
+        """Built backwards, from a solution: random data seldom has a given number of walls touched."""
+        A = self.rng.normal(size=(walls, dimension)).round(2)
+        t = self.rng.uniform(-2, 2, dimension)
+        pushing = self.rng.permutation(walls) < touched
+        c = t + (pushing * self.rng.uniform(0.4, 2, walls)) @ A
+        b = A @ t + ~pushing * self.rng.uniform(0.5, 2, walls)
+        case = exact_projection(c.round(2), A, b.round(2))
+        return case if _telling_projection(case, touched) and projection_is_easy(case, self.reference) else None
+
+    @until_accepted
+    def projection_in_integers(self):
+        """A is square, and repeats a wall that pushes, so the multipliers are not unique."""
+        A, b, c = (self.rng.integers(-2, 3, shape) for shape in ((3, 4), 3, 4))
+        if np.linalg.matrix_rank(A) < 3:
+            return None
+        case = exact_projection(c, A, b)
+        if not _telling_projection(case, touched=2) or np.abs(case.t - case.t.round()).max() < 0.2:
+            return None
+        rows = [0, 1, 2, case.mu.argmax()]
+        case = replace(case, A=A[rows], b=b[rows], mu=None)
+        return case if projection_is_easy(case, self.reference) else None
+
+    @until_accepted
+    def point_inside(self, polytope):
+        A, b = polytope.A, polytope.b
+        c = (polytope.t + self.rng.normal(size=len(polytope.t))).round(2)
+        case = Projection(c, A, b, t=c, mu=np.zeros(len(b)))
+        inside = np.all(A @ c < b - CLEAR) and np.abs(c).min() > CLEAR
+        return case if inside and projection_is_easy(case, self.reference) else None
+
+    @until_accepted
+    def hard_ball(self, points, dimension, support, integers=False):
+        case = exact_ball(self._cloud(points, dimension, integers))
+        return case if on_boundary(case).sum() == support and _telling_ball(case) and self._fair(case) else None
+
+    @until_accepted
+    def soft_ball(self, points, dimension, C, integers=False):
+        case = self._soft_candidate(points, dimension, C, integers)
+        return case if case.xi.max() > 3 * CLEAR and _telling_ball(case) and self._fair(case) else None
+
+    @until_accepted
+    def soft_ball_and_hard_limit(self, points, C):
+        """The same points of the plane, with a C that leaves some outside, and with one above 1."""
+        case = self._soft_candidate(points, 2, C)
+        if not (_telling_ball(case) and _clear_cut(case)):
+            return None
+        limit = exact_ball(case.X, ABOVE_ONE)
+        return (case, limit) if self._fair(case, limit) else None
+
+    @until_accepted
+    def robust_ball(self, points, dimension, C, integers=False):
+        steps = _two_steps(self._soft_candidate(points, dimension, C, integers))
+        return _robust(*steps) if steps and self._fair(*steps) else None
+
+    @until_accepted
+    def robust_ball_with_narrow_miss(self, points, dimension, C):
+        """One point is dropped narrowly, and the final ball leaves it out."""
+        soft = self._soft_candidate(points, dimension, C)
+        narrow = (soft.xi > CLEAR) & (soft.xi < 1.9 * CLEAR)
+        if not (narrow.any() and (steps := _two_steps(soft))):
+            return None
+        refit = steps[1]
+        return _robust(*steps) if np.all(soft.excess(refit.z, refit.r)[narrow] > CLEAR) and self._fair(*steps) else None
+
+    @until_accepted
+    def robust_ball_and_hard_limit(self, points):
+        """The same points of the plane, with a C above 1 too. One is dropped narrowly, yet lies in the final ball."""
+        steps = _two_steps(exact_ball(*self._narrow_miss(points)))
+        if not steps:
+            return None
+        soft, refit = steps
+        narrow = (soft.xi > CLEAR) & (soft.xi < 1.5 * CLEAR)
+        if not np.any(narrow & (soft.excess(refit.z, refit.r) < -CLEAR)):
+            return None
+        limit = exact_ball(soft.X, ABOVE_ONE), exact_ball(soft.X)
+        return (_robust(*steps), _robust(*limit)) if self._fair(*steps, *limit) else None
+
+    def _narrow_miss(self, points):
+        """X and C, built backwards from a soft ball around 0, with the points as complex numbers."""
+        uniform = self.rng.uniform
+        r, C = uniform(1.5, 1.9), round(uniform(0.26, 0.28), 4)
+        narrow = np.sqrt(r**2 + 1.2 * CLEAR)
+        support = r * np.exp(1j * uniform(0.8, 1.2, 2) * [1, -1])
+        far = -narrow - support.sum() * (0.5 - C) / C  # it balances the others' pull on the centre
+        inside = r * (0.35 + uniform(0.1, 0.55, points - 4) * np.exp(2j * np.pi * uniform(size=points - 4)))
+        turned = self.rng.permutation([narrow, far, *support, *inside]) * np.exp(2j * np.pi * uniform())
+        return (np.column_stack([turned.real, turned.imag]) + uniform(-0.5, 0.5, 2)).round(2), C
+
+    def _cloud(self, points, dimension, integers):
+        """At unit scale, where solvers are accurate, but lopsided and off the origin, where mistakes show."""
+        spread = 1.1 if dimension < 4 else 0.7
+        X = self.rng.normal(size=(points, dimension)) * self.rng.uniform(0.6, 1.4, (points, 1)) * spread
+        X += self.rng.uniform(-1, 1, dimension)
+        return X.round().astype(int) if integers else X.round(2)
+
+    def _soft_candidate(self, points, dimension, C, integers=False):
+        return exact_ball(self._cloud(points, dimension, integers), round(self.rng.uniform(*C), 4))
+
+    def _fair(self, *balls):
+        return all(map(_clear_cut, balls)) and all(ball_is_easy(ball, self.reference) for ball in balls)
+
+
+def _telling_projection(case, touched):
+    pushing = case.mu > NOISE
+    if pushing.sum() != touched:
+        return False
+    room = case.b - case.A @ case.t
+    lengths = np.linalg.norm(case.A[pushing], axis=1)
+    return (
+        case.mu[pushing].min() > 0.2
+        and np.all(room[~pushing] > 2 * CLEAR)
+        and np.linalg.svd(case.A[pushing], compute_uv=False).min() > 0.6  # so that mu is well determined
+        and np.abs(lengths - 1).max() > 0.2  # rescaled rows show
+        and abs(case.mu.sum() - 1) > 0.2  # a simplex shows
+        and case.t.min() < -0.3  # nonneg=True shows
+        and case.b.min() < -0.2  # the origin is not allowed
+        and np.abs(case.c).max() < 5
+    )
+
+
+def _telling_ball(case):
+    """A radius that is not its own square, and a centre with a negative coordinate that is not the mean."""
+    nearly_all_fined = case.C is not None and case.C * len(case.X) < 1.1  # then the centre must be near the mean
+    off_mean = nearly_all_fined or np.abs(case.z - case.X.mean(axis=0)).max() > 0.15
+    return abs(case.r - 1) > 0.2 and case.r > 0.5 and case.z.min() < -0.2 and off_mean
+
+
+def _clear_cut(case):
+    """Every point is plainly inside, outside or a support point, and the radius and the weights are unique."""
+    boundary = on_boundary(case)
+    weights, corners = case.mu[boundary], np.column_stack([case.X, np.ones(len(case.X))])[boundary]
+    below_cap = LIGHTEST if case.C is None else min(LIGHTEST, 0.9 * (case.C * len(case.X) - 1))
+    return (
+        np.all(np.abs(case.excess(case.z, case.r))[~boundary] > CLEAR)
+        and LIGHTEST < weights.min() <= weights.max() < (case.C or 1) - below_cap
+        and len(corners) <= corners.shape[1]
+        and np.linalg.svd(corners, compute_uv=False).min() > 0.3
+    )
+
+
+def _two_steps(soft):
+    """The soft ball and the hard ball of what it keeps, if those are plainly different balls."""
+    kept = soft.xi < NOISE
+    if kept.all() or kept.sum() < 4 or not _clear_cut(soft):
+        return None
+    refit = exact_ball(soft.X[kept])
+    return (soft, refit) if soft.r - refit.r > 0.05 and _telling_ball(refit) else None
+
+
+def _robust(soft, refit):
+    return RobustBall(soft.X, soft.C, refit.z, refit.r, kept=soft.xi < NOISE)
