@@ -1,0 +1,134 @@
+"""Costs to try the methods on, and what the lesson states about every path."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from optkit.checks import Counted, assert_close, matrix, show
+
+# Functions of one variable: the value, then the first and second derivatives. Each is written so that it is
+# exactly 0 at its minimum, where rounding would otherwise hide the last decreases from a line search.
+PROFILES = {
+    "bowl": (lambda u: u * u / 2, lambda u: u, np.ones_like),
+    "quartic": (lambda u: u**4 / 4, lambda u: u**3, lambda u: 3 * u * u),
+    "wells": (lambda u: (u * u - 1) ** 2 / 4, lambda u: u * (u * u - 1), lambda u: 3 * u * u - 1),
+    "funnel": (lambda u: u * u / (1 + np.hypot(1, u)), lambda u: u / np.hypot(1, u), lambda u: np.hypot(1, u) ** -3),
+    "shelf": (lambda u: (u - 1) ** 2 * (u * u + 2 * u + 3) / 4, lambda u: u**3 - 1, lambda u: 3 * u * u),
+    "barrier": (lambda u: u - 1 - np.log(u), lambda u: 1 - 1 / u, lambda u: u**-2),
+}
+FUNCTIONS_TAKEN = {
+    "gradient_descent": ("f", "grad_f"),
+    "newton": ("grad_f", "hess_f"),
+    "momentum": ("grad_f",),
+    "damped_newton": ("f", "grad_f", "hess_f"),
+}
+DEFAULT_MAX_ITER = {"gradient_descent": 20000, "newton": 100, "momentum": 20000, "damped_newton": 200}
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """The cost base + Σ weightᵢ · profile(uᵢ), with u = mix · (θ − centre). It takes a point, or a whole path."""
+
+    profile: str
+    weights: np.ndarray
+    mix: np.ndarray
+    centre: np.ndarray
+    base: float = 0.0
+
+    def f(self, theta):
+        return self._derivatives(0, theta) @ self.weights + self.base
+
+    def grad_f(self, theta):
+        return (self._derivatives(1, theta) * self.weights) @ self.mix
+
+    def hess_f(self, theta):
+        return (self.mix.T * (self._derivatives(2, theta) * self.weights)[..., None, :]) @ self.mix
+
+    def _derivatives(self, order, theta):
+        return PROFILES[self.profile][order]((theta - self.centre) @ self.mix.T)
+
+    def __str__(self):
+        return f"{self.profile}{len(self.weights)}d"
+
+
+def upright(profile, *weights):
+    """The cost Σ weightᵢ · profile(θᵢ)."""
+    return Landscape(profile, np.array(weights, float), np.eye(len(weights)), np.zeros(len(weights)))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of a method. `options` are its optional arguments."""
+
+    cost: Landscape
+    theta0: np.ndarray
+    options: dict = field(default_factory=dict)
+    expected: np.ndarray | None = None  # a right path, for pictures
+
+    @property
+    def tol(self):
+        return self.options.get("tol", 1e-3)
+
+    def path_of(self, method):
+        budget = 2000 + 50 * self.options.get("max_iter", 200)
+        functions = [
+            Counted(getattr(self.cost, name), budget, f"{self.cost}.{name}") for name in FUNCTIONS_TAKEN[method.name]
+        ]
+        return as_path(method(*functions, self.theta0, **self.options), len(self.theta0))
+
+    def gradient_norms(self, path):
+        return np.linalg.norm(self.cost.grad_f(path), axis=1)
+
+
+def as_path(returned, n):
+    path = matrix(returned, None, n, "the path")
+    largest = np.abs(path).max()
+    assert largest < 1e30, f"The path runs away, to entries of size {largest:.3g}. Do the steps lead downhill?"
+    assert len(path) == 1 or (path != path[0]).any(), f"All {len(path)} rows of the path are the same point."
+    return path
+
+
+def first(flags):
+    """The index of the first true flag, or None."""
+    return int(np.argmax(flags)) if np.any(flags) else None
+
+
+def assert_starts(run, path):
+    assert_close(path[0], run.theta0, "the first row", tol=1e-14, why="A path begins with theta0.")
+
+
+def assert_moves(path):
+    assert len(path) > 1, "The path has no step, although the gradient at theta0 is above tol."
+
+
+def assert_stops(method, run, path):
+    """The path ends at the first point within tol, or after max_iter steps."""
+    norms, steps = run.gradient_norms(path), len(path) - 1
+    max_iter = run.options.get("max_iter", DEFAULT_MAX_ITER[method.name])
+    row = first(norms[:-1] <= run.tol)
+    assert row is None, (
+        f"It should stop at row {row}, where ‖gradient‖₂ = {norms[row]:.6g} ≤ tol = {run.tol:.6g}, "
+        f"but it goes on to row {steps}."
+    )
+    assert steps <= max_iter, f"It takes {steps} steps, but max_iter is {max_iter}."
+    assert steps == max_iter or norms[-1] <= run.tol, (
+        f"It stops after {steps} of the {max_iter} steps allowed, "
+        f"although ‖gradient‖₂ = {norms[-1]:.6g} is still above tol = {run.tol:.6g}."
+    )
+
+
+def assert_converges(run, path, within):
+    norms = run.gradient_norms(path[: within + 1])
+    assert norms.min() <= run.tol, (
+        f"It should reach tol = {run.tol:g} within {within} steps here, "
+        f"but after {len(norms) - 1} steps ‖gradient‖₂ is still {norms[-1]:.3g}."
+    )
+
+
+def assert_lowers_f(run, path):
+    values = run.cost.f(path)
+    row = first(~(np.diff(values) <= 1e-12 * (1 + np.abs(values[:-1]))))
+    assert row is None, (
+        f"Every step must lower f, but step {row + 1}, from {show(path[row])}, "
+        f"takes it from {values[row]:.6g} to {values[row + 1]:.6g}."
+    )
