@@ -1,6 +1,7 @@
 """Marking every exercise of one loaded submission, so that one mistake is charged once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ MAX_LENT_INPUT = 2000  # numbers in one argument: the reference runs in the grad
 
 
 class Assessment:
-    def __init__(self, assignment: Assignment, session: Session) -> None:
+    def __init__(self, assignment: Assignment, session: Session, *, pictures: bool = True) -> None:
+        self.pictures = pictures
         self.assignment = assignment
         self.session = session
         self._attempts: dict[tuple[str, tuple[str, ...]], Attempt] = {}
@@ -25,23 +27,27 @@ class Assessment:
         """Ask for the public results first: student code that has seen no hidden case can give none away."""
         settings = self.assignment.settings
         kept: dict[str, Attempt] = {}
+        results = {}
         for name in settings.marking_order():
-            faulty = tuple(p for p in settings.exercises[name].builds_on if not kept[p].passed or kept[p].borrowed)
+            exercise = settings.exercises[name]
+            known = self.assignment.fingerprints.get(name, [])
+            faulty = tuple(other for other in exercise.builds_on if not kept[other].passed or kept[other].borrowed)
             kept[name] = helped = self._attempt(name, faulty, hidden)
+            results[name] = helped.result(exercise.points, known if hidden else public_part(known))
             # With the reference unused, their own try would be the same; with an endless loop, far slower.
-            if helped.borrowed and not helped.passed and not any(kept[p].out_of_time for p in faulty):
-                kept[name] = max(helped, self._attempt(name, (), hidden), key=lambda attempt: attempt.score(100))
-        known = self.assignment.fingerprints
-        return tuple(
-            kept[name].result(points, known.get(name, []) if hidden else public_part(known.get(name, [])))
-            for name, points in settings.points.items()
-        )
+            if helped.borrowed and not helped.passed and not any(kept[other].out_of_time for other in faulty):
+                own = self._attempt(name, (), hidden)
+                if own.score(exercise.points) > results[name].score:
+                    # A mistake is recognised by the try in which it was the only one.
+                    mistakes = () if own.passed else results[name].mistakes
+                    kept[name], results[name] = own, replace(own.result(exercise.points, []), mistakes=mistakes)
+        return tuple(results[name] for name in settings.exercises)
 
     def _attempt(self, name: str, borrowed: tuple[str, ...], hidden: bool) -> Attempt:
         checks, seconds = self.assignment.checks, self.assignment.pack.limits.cpu_seconds
         if (attempt := self._attempts.get((name, borrowed))) is None:
             lent = {other: Counted(self._reference(other), budget=10**6, name=other) for other in borrowed}
-            self._attempts[name, borrowed] = attempt = Attempt(name, self.session, lent)
+            self._attempts[name, borrowed] = attempt = Attempt(name, self.session, lent, self.pictures)
             attempt.run(checks[name, True], seconds)
         if hidden:
             attempt.run(checks[name, False], seconds)

@@ -1,0 +1,127 @@
+"""The loader's rules, one at a time, in this process. test_submissions.py has whole files in the sandbox."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from optkit.loading.cells import Cell, notebook_cells, script_cells
+from optkit.loading.plan import make_plan
+from optkit.local import LocalHost
+from optkit.session import Session
+
+GIVEN = [Cell("the lesson", "import numpy as np\ndef f():\n    raise NotImplementedError()")]
+ANSWER = "def f():\n    return 1\n"
+USES_A = "def f():\n    return A\n"
+
+
+def run(*sources, **helpers):
+    cells = [Cell(f"cell {number}", source) for number, source in enumerate(sources, 1)]
+    modules = {f"lib/{name}.py": script_cells(name, text) for name, text in helpers.items()}
+    session = Session(LocalHost(), make_plan(cells, GIVEN, ["f"], modules))
+    session.begin(0.3, {})
+    return session.call("f", [], {}, {}), list(session.repairs)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [USES_A, "A = B", "B = 1"],
+        ["A = 0", "A += 1", USES_A],
+        ["A = later", "A = 1", "later = 2", USES_A],
+        ["T = {}", "T['k'] = []", "T['k'].append(1)", "def f():\n    return T['k'][0]"],
+        ["def setup():\n    global A\n    A = 1", "setup()", USES_A],
+        ["A = 1", "A = float(input())", USES_A],
+        ["A = 1", "if __name__ == '__main__':\n    A = 2", USES_A],
+        ["if __name__ == '__main__':\n    A = 1\n    while True: pass", USES_A],
+        ["try:\n    import no_such_module as A\nexcept ImportError:\n    A = 1", USES_A],
+        ["import no_such_module, math", "def f():\n    import nor_this\n    return math.floor(1.5)"],
+        ["from math import *", "def f():\n    return floor(1.5)"],
+        ["f = lambda: 1"],
+        ["def f(x: Missing = None) -> AlsoMissing:\n    return 1"],
+        ["    def f():\n        return 1"],
+        ["%time A = 1", "x = !ls", "f?", "%%bash\nA=2", USES_A],
+        ["pip install cvxpy\n" + ANSWER],
+        [ANSWER, "f = f()"],
+        [ANSWER, "from math import floor as f"],
+        [ANSWER, "del f"],
+        [ANSWER, "def f(:\n    return 2"],
+        ["def g(:\n    pass\nA = [\n1,\n][0]\ns = '''\ndef f():\n'''\n" + USES_A + "x = (\n"],
+        ["return 3\n" + ANSWER],
+        ["x = " + "(" * 5000 + "\n" + ANSWER],
+        ["from dataclasses import dataclass\n@dataclass\nclass P:\n    x: int = 1", "def f():\n    return P().x"],
+        ["%%writefile mine.py\nA = 1", "from mine import A", USES_A],
+        ["from tqdm.notebook import tqdm", "def f():\n    return sum(tqdm(range(2)))"],
+        [
+            "import matplotlib.pyplot as plt\nfrom IPython.display import clear_output",
+            "def f():\n    fig, (a, b) = plt.subplots(1, 2)\n    line, = a.plot([1])\n    clear_output()\n    return 1",
+        ],
+    ],
+    ids=lambda cells: " | ".join(cells)[:50],
+)
+def test_the_answer_is_found(cells):
+    reply, _ = run(*cells)
+    assert (reply.error, reply.value) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "from helper import f",
+        "from helper import *\ndef f():\n    pass",
+        "import lib.helper\nf = lib.helper.f",
+        "from lib import helper\ndef f():\n    return helper.f()",
+    ],
+)
+def test_a_helper_module_is_loaded_as_tolerantly(main):
+    reply, repairs = run(main, helper="from inner import A\nwhile True: pass\n" + USES_A, inner="input()\nA = 1")
+    assert reply.value == 1
+    assert "Your module lib/helper.py was loaded too." in repairs
+
+
+def test_only_what_the_answer_needs_is_run():
+    plan = make_plan([Cell("", "x = 1\nvalue = slow()\nA = 2\ndef f(x):\n    return x.value + A")], [], ["f"])
+    assert [sorted(statement.binds) for statement in plan.statements] == [["A"], ["f"]]
+
+
+FRAGMENTS = [
+    "def g(",
+    "):",
+    "\n",
+    "    ",
+    "'''",
+    "'",
+    "[",
+    "]",
+    "%",
+    "!",
+    "@",
+    "\\",
+    "x",
+    "=",
+    "1",
+    "else:",
+    "\x0c",
+    "\0",
+]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join) | st.text())
+def test_no_other_cell_can_cost_the_answer(junk):
+    cells = notebook_cells(json.dumps({"cells": [{"source": junk}, {"source": ANSWER}, {"source": junk}]}))
+    assert any("f" in statement.binds for statement in make_plan(cells, [], ["f"]).statements)
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["code", "x = 1"]),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["cells", "source", "cell_type"]), inner),
+)
+
+
+@given(JSON)
+def test_any_json_is_a_notebook_or_a_value_error(document):
+    try:
+        assert all(isinstance(cell.source, str) for cell in notebook_cells(json.dumps(document)))
+    except ValueError as error:
+        assert "cells" in str(error)

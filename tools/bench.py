@@ -1,0 +1,140 @@
+"""Times optgrade, nbgrader and otter on one made-up class, in one run. docs/performance.md explains the rows."""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for all three graders alike
+
+import psutil
+
+from optgrade.course.pack import Course
+from optgrade.grading.assess import Assessment
+from optkit.loading.cells import notebook_cells
+from optkit.session import Session
+from tools import peers
+from tools.classroom import Classroom
+from tools.in_process import DirectHost
+
+ROOT = Path(__file__).parents[1]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float  # the most that all its processes held at once, with shared pages counted once
+
+
+def measure(command: Sequence[object], folder: Path = ROOT) -> Cost:
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PATH": f"{peers.BIN}:{os.environ['PATH']}"}
+    before, started, peak = os.times(), time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)
+        sampled = started
+        while process.poll() is None:
+            time.sleep(0.01)
+            if time.perf_counter() - sampled > 0.5:
+                sampled = time.perf_counter()
+                with suppress(psutil.Error):
+                    family = [top := psutil.Process(process.pid), *top.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        wall, after = time.perf_counter() - started, os.times()
+        log.seek(0)
+        if process.returncode:
+            raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
+    return Cost(wall, sum(after[2:4]) - sum(before[2:4]), peak / 2**20)
+
+
+def optgrade(*arguments: object) -> Cost:
+    return measure([peers.BIN / "optgrade", *arguments])
+
+
+def floor(room: Classroom, students: Path) -> float:
+    """CPU seconds for the checks alone: no start-up, files, parsing, pictures or pages."""
+    seconds = []
+    for path in [first := min(students.iterdir()), first, *students.iterdir()]:  # the first two warm it up
+        host = DirectHost()
+        assessment = Assessment(
+            room.assignment, Session(host, room.assignment.plan(notebook_cells(path.read_text()))), pictures=False
+        )
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(host.guest.output):
+            started = time.process_time()
+            assessment.results(hidden=True)
+            seconds.append(time.process_time() - started)
+    return sum(seconds[2:])
+
+
+def against_peers(room: Classroom, work: Path, size: int) -> None:
+    name, students = room.name, room.write(work / "class", size)
+    commands = {
+        peer: getattr(peers, peer)(room, students, ROOT / "data", work / peer) for peer in ("nbgrader", "otter")
+    }
+    ours = optgrade("grade", name, students, "--out", work / "out")
+    costs = {"optgrade": ours} | {peer: measure(command, work / peer) for peer, command in commands.items()}
+    least = floor(room, students)
+    print(f"\n## {name}: {size} submissions, {os.cpu_count()} cores\n")
+    print("| | wall, s | a second | CPU each, s | peak memory, MB |\n|---|---|---|---|---|")
+    for grader, cost in costs.items():
+        print(f"| {grader} | {cost.wall:.1f} | {size / cost.wall:.2f} | {cost.cpu / size:.3f} | {cost.megabytes:.0f} |")
+    print(f"| floor | | | {least / size:.3f} | |\n")
+    del costs["optgrade"]
+    print(f"- Rate against the faster peer: {min(cost.wall for cost in costs.values()) / ours.wall:.1f}×")
+    print(f"- CPU against the cheaper peer: {min(cost.cpu for cost in costs.values()) / ours.cpu:.1f}× less")
+    print(f"- CPU against the floor: {ours.cpu / least:.2f}×")
+
+    with (work / "out/grades.csv").open() as file:
+        marks = {row["student"]: float(row["total"]) for row in csv.DictReader(file)}
+    others = {"nbgrader": peers.nbgrader_totals(work / "nbgrader", name)}
+    others["otter"] = json.loads((work / "otter/totals.json").read_text())
+    for peer, theirs in others.items():
+        agreed = sum((theirs[student] == 100) == (total == 100) for student, total in marks.items())
+        print(f"- {peer} agrees on who has full marks for {agreed} of {size}")
+
+    one = min(students.iterdir())
+    cold = min(optgrade("grade", name, one, "--out", work / f"one-{n}").wall for n in range(3))
+    run = min(measure([peers.BIN / "otter", "run", f"class/{one.name}"], work / "otter").wall for _ in range(3))
+    print(f"- One submission from a cold start, best of 3: {cold:.2f} s, `otter run` {run:.2f} s: {run / cold:.1f}×")
+
+
+def at_scale(room: Classroom, work: Path) -> None:
+    print(f"\n## {room.name}: large classes\n")
+    costs = {}
+    for size in (500, 1000, 5000):
+        command = ["grade", room.name, room.write(work / f"class-{size}", size), "--out", work / f"out-{size}"]
+        costs[size] = cost = optgrade(*command)
+        print(f"- {size} submissions: {cost.wall:.1f} s, CPU each {cost.cpu / size:.3f} s, {cost.megabytes:.0f} MB")
+        if size == 1000:
+            again = optgrade(*command).wall
+            override = optgrade("override", room.name, "ada0000", 1, "--reason", "timing", *command[-2:]).wall
+            after = optgrade(*command).wall
+            for what, wall in [("again", again), ("`override`", override), ("again after that", after)]:
+                print(f"  - {what}: {wall:.2f} s, {wall / cost.wall:.1%} of the first run")
+    time_ratio, memory_ratio = costs[5000].wall / costs[500].wall, costs[5000].megabytes / costs[500].megabytes
+    print(f"- 5,000 against 500: time {time_ratio:.1f}×, peak memory {memory_ratio:.2f}×")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("assignments", nargs="*")
+    parser.add_argument("--students", type=int, default=60)
+    parser.add_argument("--scale", action="store_true", help="time 500, 1,000 and 5,000 submissions instead")
+    options, course = parser.parse_args(), Course(ROOT)
+    for name in options.assignments or course.config.assignments:
+        with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
+            if options.scale:
+                at_scale(Classroom(course, name), Path(work))
+            else:
+                against_peers(Classroom(course, name), Path(work), options.students)
+
+
+if __name__ == "__main__":
+    main()
