@@ -3,6 +3,18 @@
 import re
 
 ADVICE = {
+    r"objective must (be Minimize|resolve to a scalar)": (
+        "An objective is cp.Minimize or cp.Maximize of a single number. Add a vector up with cp.sum or cp.sum_squares."
+    ),
+    r"invalid constraint of type|'(Ine|E)quality' object is not iterable": (
+        "cp.Problem takes one flat list of constraints, each with a variable in it. Join two lists with +."
+    ),
+    r"has no attribute 'dual_value'": (
+        "Multipliers belong to a constraint, not to a variable or a list. Give the constraint a name, and ask that."
+    ),
+    r"Quadratic form matrices|arguments to quad_form": (
+        "cp.quad_form(x, P) needs a symmetric P with as many rows as x has entries. Is a transpose on the wrong side?"
+    ),
     r"^DCPError|does not follow DCP": (
         "CVXPY could not see that the problem is convex. It knows only its own building blocks: write "
         "cp.sum_squares(x) and not x @ x, never multiply two variables, and keep a convex expression on the "
@@ -14,17 +26,18 @@ ADVICE = {
     ),
     r"^SolverError.*cannot solve": "That solver does not take this kind of problem. Try a plain .solve().",
     r"^SolverError": "The solver gave up. Is the problem bounded, and are the constraints the right way round?",
-    r"Strict inequalities": "CVXPY takes <=, >= and ==, but not < or >.",
+    r"Strict inequalities": "CVXPY takes <=, >= and ==, but not < or >. In place of max, use cp.maximum.",
     r"Cannot evaluate the truth value of a constraint": (
         "A CVXPY constraint is not True or False. List a <= x and x <= b separately, and use cp.maximum for max."
     ),
-    r"NumPy function on a CVXPY|setting an array element with a sequence.*cvxpy": (
-        "A NumPy function was given a CVXPY expression. Use CVXPY's own (cp.sum, cp.norm), or take .value first."
+    r"NumPy function on a CVXPY|Expression\.\w+\(\) got an unexpected|real number, not '?Variable": (
+        "NumPy or math was given a CVXPY expression. Use CVXPY's own functions (cp.sum, cp.norm), or take .value first."
     ),
-    r"NoneType": (
-        "Something here is None. A function returns None if it has no `return`; CVXPY leaves None in .value "
-        "and .dual_value before .solve(), and when the problem is infeasible or unbounded."
+    r"NoneType|matmul: Input operand \d does not have enough dimensions": (
+        "Something here is probably None. A function returns None if it has no `return`; CVXPY leaves None in "
+        ".value and .dual_value before .solve(), and when the problem is infeasible or unbounded."
     ),
+    r"only 0-dimensional arrays can be converted": "float() takes no array, even of one element. Use .item().",
     r"Cannot cast ufunc": (
         "An in-place operation such as += or -= tried to put fractions into an array of integers. "
         "Start from a copy made with np.array(x, dtype=float)."

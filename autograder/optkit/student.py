@@ -118,6 +118,8 @@ def when_ready() -> Iterator[None]:
     try:
         yield
     except NotImplementedError as error:
+        if error.args:  # a library's, with its reason: a stub gives none
+            raise
         frame = error.__traceback__
         while frame and frame.tb_next:
             frame = frame.tb_next

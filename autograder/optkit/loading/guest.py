@@ -205,11 +205,14 @@ def _describe(error: BaseException) -> dict[str, Any]:
         "error": printable(f"{kinds[0]}: {message}".removesuffix(": "), 600),
         "kinds": kinds,
     }
+    own = False
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__") == MAIN:
+        if own := frame.f_globals.get("__name__") == MAIN:
             described |= {
                 "filename": frame.f_code.co_filename,
                 "line": line or 0,
                 "function": frame.f_code.co_name,
             }
+    if "function" in described and not own:  # a library's NotImplementedError, as for CVXPY's `x < 1`, is no stub
+        described["kinds"] = [kind for kind in kinds if kind != "NotImplementedError"]
     return described
