@@ -30,8 +30,8 @@
 #   number, and an $(n, 1)$ or $(1, n)$ array as a vector: CVXPY hands out multipliers in all three shapes.
 # - Any solver that CVXPY installs with (Clarabel, OSQP, SCS, HiGHS), and any equivalent formulation, is a right
 #   answer. Where the multipliers are not unique, any that satisfy the KKT conditions are right.
-# - Do not round what you return. The checks leave room for a solver's error at its default settings: 0.001 on
-#   projections and 0.005 on balls, times (1 + the largest value compared).
+# - The checks leave room for a solver's error at its default settings: at least 0.001 on projections and 0.005 on
+#   balls, times (1 + the largest value compared). Rounding adds to your error, so round only what you print.
 # - `check` runs the public checks, which carry a fifth of the points. Hidden checks carry the rest. They use other
 #   data, and ask only for what this notebook states.
 
@@ -292,7 +292,7 @@ with when_ready():
 #
 # By strong duality its maximum is $r^2$. Complementary slackness, $\mu_i(\lVert x_i - z\rVert^2 - r^2) = 0$, says that
 # only points on the boundary can carry weight. Those that do are the **support points**. Delete all the others, and
-# the ball stays where it is.
+# the ball stays where it is. (To pick them out of a solver's inexact output, ask for $\mu_i > 10^{-3}$.)
 #
 # ### Exercise `enclosing_ball` (20 points)
 #
@@ -510,7 +510,7 @@ with when_ready():
 # <details><summary>Our answer</summary>
 #
 # At $C = 0.3$ it does, exactly: the outliers are gone, and have no pull at all. At $C = 0.6$ the fine is so high that
-# no point is left outside, and you get the hard ball of all 20. At $C = 0.12$ the four corner houses are dropped along
+# no point is left outside, and you get the hard ball of all 20. At $C = 0.12$ five real houses are dropped along
 # with the outliers, and the ball is too small. The second step removes the outliers' pull, but $C$ still decides
 # what counts as an outlier.
 #

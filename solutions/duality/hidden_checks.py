@@ -128,7 +128,7 @@ def test_soft_multipliers(soft_ball, fined):
 
 
 @weight(1.5)
-@pytest.mark.parametrize("times", [1, 0.9, 0, -1])
+@pytest.mark.parametrize("times", [1, 0.99, 0, -2])
 def test_limit_on_C(soft_ball, barely_fined, times):
     """Accepts a C just above 1/n, and raises ValueError at 1/n and below."""
     X, C = barely_fined.X, times / len(barely_fined.X)
@@ -138,7 +138,7 @@ def test_limit_on_C(soft_ball, barely_fined, times):
     )
 
 
-@weight(2)
+@weight(3)
 def test_robust_centre(robust_ball, tainted):
     """z is the centre of the hard ball around the points that remain."""
     got = tainted.robust(robust_ball)
@@ -146,7 +146,7 @@ def test_robust_centre(robust_ball, tainted):
         tainted.assert_centre(got.z)
 
 
-@weight(2)
+@weight(3)
 def test_robust_radius(robust_ball, tainted):
     """r is the radius of the hard ball around the points that remain."""
     got = tainted.robust(robust_ball)
@@ -154,7 +154,17 @@ def test_robust_radius(robust_ball, tainted):
         tainted.assert_radius(got.r)
 
 
-@weight(3)
+@weight(4)
 def test_kept(robust_ball, tainted):
-    """kept marks the points that the soft ball does not leave outside, be they few, many or all."""
+    """kept marks the points that the soft ball does not leave outside."""
     tainted.assert_kept(tainted.robust(robust_ball).kept)
+
+
+@weight(1.5)
+def test_no_outliers(robust_ball, spotless):
+    """Where the soft ball leaves no point outside, all are kept and the ball is their hard ball."""
+    got = spotless.robust(robust_ball)
+    with illustrated(robust_picture, spotless, got.z, got.r):
+        spotless.assert_kept(got.kept)
+        spotless.assert_centre(got.z)
+        spotless.assert_radius(got.r)

@@ -8,39 +8,40 @@ __all__ = ["Ball", "Projection", "RobustBall", "draw"]  # the term file names it
 def draw(rng, reference):
     """Solves are nearly all that grading costs, so the instances are few, and each is there for several reasons.
 
-    The first of each kind is in the plane, to be drawn. The second has the same shapes, or the same points and
-    another C, which shows up state that is kept between calls.
+    The first of each kind is in the plane, to be drawn. Some share their shapes with each other or with the
+    lesson's 20 addresses, and some differ only in c or C: that shows up state that is kept between calls.
     """
     from sampling import Sampler  # it imports CVXPY, which grading has no need of
 
     sample = Sampler(rng, reference)
 
-    corner = sample.projection(walls=5, dimension=2, touched=2)
+    corner = sample.projection(walls=5, dimension=2, prices=[0.7, 1.5])
     polytopes = [
         corner,
-        sample.projection(walls=5, dimension=2, touched=1),
-        sample.projection(walls=3, dimension=6, touched=2),
+        sample.projection(walls=5, dimension=2, prices=[2.8]),
+        sample.projection(walls=4, dimension=6, prices=[0.07, 0.5, 1.1]),
         sample.projection_in_integers(),
     ]
     clouds = [
         sample.hard_ball(points=9, dimension=2, support=3),
-        sample.hard_ball(points=9, dimension=2, support=2),
+        sample.hard_ball(points=9, dimension=2, support=2, spread=0.35),
         sample.hard_ball(points=26, dimension=3, support=4, integers=True),
         sample.hard_ball(points=4, dimension=6, support=3),
         sample.hard_ball(points=6, dimension=6, support=5),
     ]
-    fined, hard_limit = sample.soft_ball_and_hard_limit(points=11, C=(0.21, 0.24))
-    barely_fined = sample.soft_ball(points=8, dimension=3, C=(1.005 / 8, 1.006 / 8))  # 1/8 is exact in binary
+    fined, hard_limit = sample.soft_ball_and_hard_limit(points=20, C=(0.21, 0.24))
+    barely_fined = sample.soft_ball(points=8, dimension=8, C=(1.005 / 8, 1.006 / 8))  # 1/8 is exact in binary
     soft_balls = [
         fined,
         hard_limit,
         sample.soft_ball(points=24, dimension=3, C=(0.13, 0.14), integers=True),
-        sample.soft_ball(points=5, dimension=7, C=(0.35, 0.42)),
+        sample.soft_ball(points=5, dimension=7, C=(0.28, 0.32), narrow_miss=True),
         barely_fined,
     ]
+    narrow_miss, spotless = sample.robust_ball_and_hard_limit(points=20)
     tainted = [
-        *sample.robust_ball_and_hard_limit(points=12),
-        sample.robust_ball(points=22, dimension=3, C=(0.17, 0.19), integers=True),
+        narrow_miss,
+        sample.robust_ball(points=32, dimension=3, C=(0.17, 0.19), integers=True),
         sample.robust_ball_with_narrow_miss(points=6, dimension=7, C=(0.35, 0.4)),
     ]
     return {
@@ -50,4 +51,5 @@ def draw(rng, reference):
         "fined": soft_balls,
         "barely_fined": [barely_fined],
         "tainted": tainted,
+        "spotless": [spotless],
     }

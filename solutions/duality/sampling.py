@@ -10,7 +10,7 @@ from screening import NOISE, ball_is_easy, exact_ball, exact_projection, on_boun
 
 TRIES = 3000
 CLEAR = 0.1  # the least slack of a point outside a ball, and the least room of a point inside
-LIGHTEST = 0.03  # the least weight of a support point
+LIGHTEST = 0.03  # the least multiplier that is not zero
 ABOVE_ONE = 3  # a C that leaves no point outside, and an int
 
 
@@ -35,15 +35,15 @@ class Sampler:
         self.rng, self.reference = rng, reference
 
     @until_accepted
-    def projection(self, walls, dimension, touched):
-        """Built backwards, from a solution: random data seldom has a given number of walls touched."""
+    def projection(self, walls, dimension, prices):
+        """Built backwards, from a solution whose positive multipliers are near `prices`."""
         A = self.rng.normal(size=(walls, dimension)).round(2)
         t = self.rng.uniform(-2, 2, dimension)
-        pushing = self.rng.permutation(walls) < touched
-        c = t + (pushing * self.rng.uniform(0.4, 2, walls)) @ A
-        b = A @ t + ~pushing * self.rng.uniform(0.5, 2, walls)
+        mu = self.rng.permutation(np.pad(prices, (0, walls - len(prices)))) * self.rng.uniform(0.8, 1.2, walls)
+        c = t + mu @ A
+        b = A @ t + (mu == 0) * self.rng.uniform(0.5, 2, walls)
         case = exact_projection(c.round(2), A, b.round(2))
-        return case if _telling_projection(case, touched) and projection_is_easy(case, self.reference) else None
+        return case if _telling_projection(case, len(prices)) and projection_is_easy(case, self.reference) else None
 
     @until_accepted
     def projection_in_integers(self):
@@ -67,13 +67,15 @@ class Sampler:
         return case if inside and projection_is_easy(case, self.reference) else None
 
     @until_accepted
-    def hard_ball(self, points, dimension, support, integers=False):
-        case = exact_ball(self._cloud(points, dimension, integers))
+    def hard_ball(self, points, dimension, support, integers=False, spread=1.0):
+        case = exact_ball(self._cloud(points, dimension, integers, spread))
         return case if on_boundary(case).sum() == support and _telling_ball(case) and self._fair(case) else None
 
     @until_accepted
-    def soft_ball(self, points, dimension, C, integers=False):
+    def soft_ball(self, points, dimension, C, integers=False, narrow_miss=False):
         case = self._soft_candidate(points, dimension, C, integers)
+        if narrow_miss and not _narrowly_outside(case).any():
+            return None
         return case if case.xi.max() > 3 * CLEAR and _telling_ball(case) and self._fair(case) else None
 
     @until_accepted
@@ -94,7 +96,7 @@ class Sampler:
     def robust_ball_with_narrow_miss(self, points, dimension, C):
         """One point is dropped narrowly, and the final ball leaves it out."""
         soft = self._soft_candidate(points, dimension, C)
-        narrow = (soft.xi > CLEAR) & (soft.xi < 1.9 * CLEAR)
+        narrow = _narrowly_outside(soft)
         if not (narrow.any() and (steps := _two_steps(soft))):
             return None
         refit = steps[1]
@@ -107,8 +109,7 @@ class Sampler:
         if not steps:
             return None
         soft, refit = steps
-        narrow = (soft.xi > CLEAR) & (soft.xi < 1.5 * CLEAR)
-        if not np.any(narrow & (soft.excess(refit.z, refit.r) < -CLEAR)):
+        if not np.any(_narrowly_outside(soft) & (soft.excess(refit.z, refit.r) < -CLEAR)):
             return None
         limit = exact_ball(soft.X, ABOVE_ONE), exact_ball(soft.X)
         return (_robust(*steps), _robust(*limit)) if self._fair(*steps, *limit) else None
@@ -124,9 +125,9 @@ class Sampler:
         turned = self.rng.permutation([narrow, far, *support, *inside]) * np.exp(2j * np.pi * uniform())
         return (np.column_stack([turned.real, turned.imag]) + uniform(-0.5, 0.5, 2)).round(2), C
 
-    def _cloud(self, points, dimension, integers):
+    def _cloud(self, points, dimension, integers, spread=1.0):
         """At unit scale, where solvers are accurate, but lopsided and off the origin, where mistakes show."""
-        spread = 1.1 if dimension < 4 else 0.7
+        spread *= 1.1 if dimension < 4 else 0.7
         X = self.rng.normal(size=(points, dimension)) * self.rng.uniform(0.6, 1.4, (points, 1)) * spread
         X += self.rng.uniform(-1, 1, dimension)
         return X.round().astype(int) if integers else X.round(2)
@@ -145,7 +146,7 @@ def _telling_projection(case, touched):
     room = case.b - case.A @ case.t
     lengths = np.linalg.norm(case.A[pushing], axis=1)
     return (
-        case.mu[pushing].min() > 0.2
+        case.mu[pushing].min() > LIGHTEST
         and np.all(room[~pushing] > 2 * CLEAR)
         and np.linalg.svd(case.A[pushing], compute_uv=False).min() > 0.6  # so that mu is well determined
         and np.abs(lengths - 1).max() > 0.2  # rescaled rows show
@@ -174,6 +175,11 @@ def _clear_cut(case):
         and len(corners) <= corners.shape[1]
         and np.linalg.svd(corners, compute_uv=False).min() > 0.3
     )
+
+
+def _narrowly_outside(soft):
+    """The points that a slack threshold far above the stated one would miss."""
+    return (soft.xi > CLEAR) & (soft.xi < 1.9 * CLEAR)
 
 
 def _two_steps(soft):
