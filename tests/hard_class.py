@@ -56,6 +56,7 @@ def hard_class():
             room.cells(right | {"momentum": f"{inner}\n{outer}    return plain_momentum(noisy, *a, **k)"})
         )
 
+    halves = ["import numpy as np\n" + right["grad"], script.replace(right["grad"], "")]
     wrong_grad = "def grad(theta, a=1.0, b=100.0):\n    return None"
     colab = {"colab": {"provenance": []}, "kernelspec": {"name": "conda-env-nowhere"}}
     printed = {"output_type": "stream", "name": "stdout", "text": ["[0.1 0.2] step\n"] * 1_300_000}
@@ -118,6 +119,9 @@ def hard_class():
                 "tools.py": "from numpy.linalg import norm as size",
             }
         ),
+        "split.zip": zipped(
+            {"main.py": "from one import *\nfrom two import *", "one.py": halves[0], "two.py": halves[1]}
+        ),
         "stub notebook beside.zip": zipped({"descent.ipynb": room.stub, "mine.py": script}),
         "stub script beside.zip": zipped({"descent.py": stub_script, "mine.ipynb": solved}),
         "two worked.zip": zipped({"descent.ipynb": solved, "old.ipynb": with_body("grad", "return 0")}),
@@ -141,6 +145,7 @@ def hard_class():
         "blank.ipynb": (room.stub, 0),
         "blank script.py": (stub_script, 0),
         "other.ipynb": ((ROOT / "assignments/duality/duality.ipynb").read_text(), "other assignment"),
+        "other with grad.py": ((ROOT / "assignments/duality/duality.py").read_text() + "grad = 1", "other assignment"),
         "pdf.pdf": ("%PDF-1.7", "PDF, not code"),
         "export.html": (f"<!DOCTYPE html><pre>{script}</pre>", "HTML export, not code"),
         "cut.ipynb": (solved[:9000], "broken notebook JSON"),

@@ -8,6 +8,7 @@ from optgrade.config import parse_config
 from optgrade.course.pack import Course
 from optgrade.dates import parse_date
 from optgrade.errors import UserError
+from optgrade.files import to_text
 from tests.support import ROOT
 
 CLEAN = (ROOT / "tests/small_course.yml").read_text() + (ROOT / "tests/third/entry.yml").read_text()
@@ -39,6 +40,11 @@ def test_other_encodings_tabs_and_line_ends_mean_the_same(encoding, tmp_path):
     text = changed("term: spring", "term: Frühling")
     (tmp_path / "grading.yml").write_bytes(text.replace("  ", "\t").replace("\n", "\r\n").encode(encoding))
     assert Course(tmp_path).config == parse_config(text)
+
+
+@given(st.text("x = 1\n#é∇ρθ₀═梯✅", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_text_is_never_misread(text, encoding):
+    assert to_text(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(

@@ -84,10 +84,9 @@ def read_text(course: Path) -> str:
     path = course / FILE
     if not path.is_file():
         raise UserError(f"There is no {FILE} in {course}. Run this in a course folder, or name one with --course.")
-    text = to_text(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
-    if text is None:
-        raise UserError(f"{FILE} should be a text file of at most {MAX_BYTES:,} bytes.")
-    return text.replace("\xa0", " ").expandtabs(2)
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{FILE} is over the limit of {MAX_BYTES:,} bytes.")
+    return to_text(path.read_bytes()).replace("\xa0", " ").expandtabs(2)
 
 
 def parse_config(text: str) -> Config:

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 CLUTTER = re.compile(
     r"(^|/)(__MACOSX|__pycache__|site-packages|\.[^/.][^/]*|Thumbs\.db|desktop\.ini|~\$[^/]*)(/|$)", re.I
@@ -81,12 +81,9 @@ def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return member.read(info.file_size + 1)  # a bare read() would inflate a member that lies about its size
 
 
-def to_text(data: bytes) -> str | None:
-    """The text in a file as editors and spreadsheets save it, or None if it is not text."""
-    match = charset_normalizer.from_bytes(
-        data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
-    ).best()
-    return None if match is None else str(match)
+def to_text(data: bytes) -> str:
+    """A file as editors and spreadsheets save it. By rule, as guessing by statistics misreads UTF-8 mathematics."""
+    return (data and UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup) or ""
 
 
 def safe_name(name: str) -> str:

@@ -60,9 +60,8 @@ class Session:
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any], lent: Mapping[str, Counted]) -> Reply:
         if self._borrowed is None:
-            started, seconds = time.process_time(), self.host.seconds_left
-            spent = self._load(sorted(lent)) + time.process_time() - started
-            self.host.seconds_left = seconds - spent
+            seconds = self.host.seconds_left
+            self.host.seconds_left = seconds - self._load(sorted(lent))
         if not self._tries_left:
             raise Stopped("Your file could not be loaded: its top-level code never ends.", out_of_time=True)
         try:

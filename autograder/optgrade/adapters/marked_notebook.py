@@ -74,7 +74,7 @@ def _place_written_answers(notebook: Any, graded_file: bytes) -> None:
 
 def _written_answer(graded_file: bytes, grade_id: str) -> str:
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        for cell in reversed(json.loads(to_text(graded_file) or "")["cells"]):
+        for cell in reversed(json.loads(to_text(graded_file))["cells"]):
             if cell.get("metadata", {}).get("nbgrader", {}).get("grade_id") == grade_id:
                 return printable("".join(cell["source"]), 50_000)
     return NOT_FOUND

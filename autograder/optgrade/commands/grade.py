@@ -47,7 +47,7 @@ def grade(course: Course, name: str, paths: Sequence[Path], options: Options) ->
             book.set("stamp", job.stamp())
             _take_roster(book, pack, options)
             if paths:
-                _take_downloads(book, course, pack, paths, folder)
+                _take_downloads(book, course, pack, paths, [path for path in (folder, options.roster) if path])
         _grade_what_changed(book, job, options)
         written = None if options.dry_run else folder
         tell(publish(book, written), written)
@@ -65,7 +65,7 @@ def _take_roster(book: Gradebook, pack: Pack, options: Options) -> None:
         lms.read_roster(*stored).column(assignment=pack.settings.name, title=pack.settings.title, column=column)
 
 
-def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence[Path], folder: Path) -> None:
+def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence[Path], ignore: list[Path]) -> None:
     definition = re.compile(rf"def\s+({'|'.join(pack.settings.exercises)})\b".encode())
 
     def holds_answers(entry: Entry) -> bool:
@@ -76,7 +76,7 @@ def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence
         return any(definition.search(content.replace(b"\0", b"")) for _, content in files)  # UTF-16 too
 
     with lms.read_downloads(
-        paths, assignment=pack.settings.name, holds_answers=holds_answers, zone=course.config.zone, ignore=[folder]
+        paths, assignment=pack.settings.name, holds_answers=holds_answers, zone=course.config.zone, ignore=ignore
     ) as download:
         if not download.handins:
             raise UserError(f"There is no submission in {', '.join(map(str, paths))}.")

@@ -50,7 +50,7 @@ def read_lines(data: bytes) -> list[list[str]]:
 
     if data.startswith(WORKBOOKS):
         raise UserError("it is a workbook or a zip. Export the grades as CSV, or save the sheet as CSV.")
-    if not (text := to_text(data)) or not text.strip() or "\0" in text:
+    if not (text := to_text(data)).strip() or "\0" in text:
         raise UserError("it is empty, or not text. Export the grades as CSV.")
     sample = "\n".join(line[:2000] for line in text.splitlines()[:40])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|")

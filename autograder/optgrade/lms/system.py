@@ -77,7 +77,7 @@ def is_zip(name: str) -> bool:
 
 def sidecar_text(entry: Entry) -> str:
     try:
-        return "" if entry.unsafe or entry.size > SIDECAR_BYTES else to_text(entry.read()) or ""
+        return "" if entry.unsafe or entry.size > SIDECAR_BYTES else to_text(entry.read())
     except UNREADABLE:
         return ""
 

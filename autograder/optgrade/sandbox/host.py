@@ -66,9 +66,9 @@ class SandboxHost:
         if not self._guest:
             pid, line = self.warm.fork()
             self._guest = psutil.Process(pid), line, Channel(line.fileno(), trusting=False, watch=self._watch)
-            self._their_cpu, self._looked = 0.0, time.monotonic()
+            self._their_cpu, self._our_cpu, self._looked = 0.0, time.thread_time(), time.monotonic()
         channel = self._guest[2]
-        self._started, self._our_cpu = time.monotonic(), time.thread_time()
+        self._started = time.monotonic()
         try:
             return channel.invoke(method, args, {})
         except Garbled:
@@ -79,7 +79,6 @@ class SandboxHost:
             raise Stopped(f"Its result could not be read: {printable(repr(error), 200)}") from None
         finally:
             channel.functions.clear()  # a handle is good for one call
-            self.seconds_left -= time.thread_time() - self._our_cpu
 
     def _watch(self, waited: bool) -> None:
         """Charges CPU time, theirs and ours on their behalf, so that a busy machine costs nobody a mark."""

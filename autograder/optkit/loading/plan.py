@@ -31,18 +31,6 @@ class Plan:
         return self.place(statement.code.co_filename, statement.node.lineno)
 
 
-def survey(cells: Sequence[Cell], exercises: Collection[str]) -> tuple[set[str], set[str]]:
-    """The exercises that a file has a place for, and those that it has work on."""
-    present: set[str] = set()
-    worked: set[str] = set()
-    for parsed in (read_cell(cell.source) for cell in cells):
-        worked |= {unparsed.defines for unparsed in parsed.unparsed}
-        for statement in parsed.statements:
-            if statement.is_definition or isinstance(statement.node, ast.Assign | ast.If | ast.Try):
-                (present if statement.is_stub else worked).update(statement.binds)
-    return (present | worked) & set(exercises), worked & set(exercises)
-
-
 def make_plan(
     cells: list[Cell],
     given: Sequence[Cell],
