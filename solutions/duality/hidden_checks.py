@@ -49,7 +49,15 @@ def test_dual_maximiser(project_dual, polytope):
     polytope.assert_multipliers(polytope.dual(project_dual).mu)
 
 
-@weight(3)
+@weight(2)
+def test_point_follows_from_mu(project_dual, polytope):
+    """t is c − Aᵀμ for the mu that is returned, be that right or wrong."""
+    got = polytope.dual(project_dual)
+    assert got.mu.max() > polytope.tol, "c is outside the polytope, so some multiplier should be positive."
+    polytope.assert_stationary(got.t, got.mu)
+
+
+@weight(2)
 def test_point_from_dual(project_dual, polytope):
     """t is the nearest point of the polytope."""
     polytope.assert_point(polytope.dual(project_dual).t)

@@ -16,18 +16,20 @@ PROJECT = {
         "walls.dual_value": "-walls.dual_value"
     },
     "The inequality points the wrong way: the allowed points have A t at most b.": {"A @ t <= b": "A @ t >= b"},
-    "The constraints are inequalities. With ==, t must lie on every wall at once.": {"A @ t <= b": "A @ t == b"},
-    "Nothing says that t is non-negative: only its multipliers are.": {"(len(c))": "(len(c), nonneg=True)"},
+    "The constraints are written with ==, which puts t on every wall at once. They are inequalities.": {
+        "A @ t <= b": "A @ t == b"
+    },
+    "t is forced to be non-negative, which only the multipliers have to be.": {"(len(c))": "(len(c), nonneg=True)"},
     "The code assumes two dimensions. Take the length of t from c.": {"(len(c))": "(2)"},
-    "t has one entry for each column of A, not for each row.": {"(len(c))": "(len(A))"},
+    "t is given an entry for each row of A. It needs one for each column.": {"(len(c))": "(len(A))"},
     "This projects −c. The cost measures the distance from t to c.": {"t - c": "t + c"},
     "The constraints never reach the problem, so c itself comes back. Pass them to cp.Problem in a list.": {
         "[walls]": "[]"
     },
-    "Rescaling a row of A rescales its multiplier. Return the multipliers of the rows as they were given.": {
+    "The rows of A are rescaled, which rescales their multipliers. Return those of the rows as given.": {
         "A @ t <= b": "(A @ t - b) / np.linalg.norm(A, axis=1) <= 0"
     },
-    "mu needs an entry for every row of A, the zeros included.": {
+    "The zeros are left out of mu. It needs an entry for every row of A.": {
         "walls.dual_value": "walls.dual_value[walls.dual_value > 1e-6]"
     },
     "With integer inputs, t is cut to whole numbers: an array made like c has c's type.": {
@@ -41,7 +43,7 @@ PROJECT = {
         "    problem = ": "    earlier.append((A, b))\n    problem = ",
         "[walls]": "[walls, *(M @ t <= v for M, v in earlier[:-1] if M.shape == A.shape)]",
     },
-    "When c is already inside, mu is still a vector: one zero for each row of A.": {
+    "When c is already inside, mu comes back as one number. It needs a zero for each row of A.": {
         "    t = cp": "    if np.all(A @ c <= b):\n        return c, 0\n    t = cp"
     },
     "The results are rounded. Return them as the solver gives them.": {
@@ -54,25 +56,25 @@ PROJECT = {
 
 PROJECT_DUAL = {
     "These multipliers are half of what they should be: is the ½ in front of ‖Aᵀμ‖²?": {" / 2 +": " +"},
-    "The ½ belongs to ‖Aᵀμ‖² alone, not to the linear term.": {"(A @ c - b)": "(A @ c - b) / 2"},
+    "The linear term is halved too. The ½ belongs to ‖Aᵀμ‖² alone.": {"(A @ c - b)": "(A @ c - b) / 2"},
     "The linear term has the wrong sign: it is μᵀ(A c − b).": {"(A @ c - b)": "(b - A @ c)"},
     "The linear term has lost b.": {"(A @ c - b)": "(A @ c)"},
-    "μ must be non-negative. Without that, this is the dual for A t = b.": {"[mu >= 0]": "[]"},
-    "These multipliers need not add up to 1: the simplex belongs to the ball.": {
+    "The constraint μ ≥ 0 is missing. Without it, this is the dual for A t = b.": {"[mu >= 0]": "[]"},
+    "The multipliers are made to add up to 1. Only the ball's dual asks for that.": {
         "[mu >= 0]": "[mu >= 0, cp.sum(mu) == 1]"
     },
-    "The walls push c back: t is c minus Aᵀμ, not plus.": {"c - A.T": "c + A.T"},
+    "Aᵀμ is added to c. The walls push c back, so subtract it.": {"c - A.T": "c + A.T"},
     "value has the wrong sign. If you minimise the negative of the dual, negate the minimum.": {
         "problem.value": "-problem.value"
     },
     "value is twice too large: the dual's maximum equals half the squared distance.": {
         "problem.value": "np.sum((t - c) ** 2)"
     },
-    "value should be the dual's maximum, not the duality gap.": {
+    "value is the duality gap here. It should be the dual's maximum.": {
         "problem.value": "np.sum((t - c) ** 2) / 2 - problem.value"
     },
-    "The quadratic term is ‖Aᵀμ‖², not ‖μ‖².": {"cp.sum_squares(A.T @ mu)": "cp.sum_squares(mu)"},
-    "The norm in the dual is squared.": {"cp.sum_squares(A.T @ mu)": "cp.norm(A.T @ mu)"},
+    "The quadratic term has lost its Aᵀ: it should be ‖Aᵀμ‖².": {"cp.sum_squares(A.T @ mu)": "cp.sum_squares(mu)"},
+    "The norm of Aᵀμ has lost its square.": {"cp.sum_squares(A.T @ mu)": "cp.norm(A.T @ mu)"},
     "The code assumes four constraints. Take the length of μ from b.": {"(len(b))": "(4)"},
     "With integer inputs, t is cut to whole numbers: a copy of c has c's type.": {
         "return t,": "return t.astype(c.dtype),"
@@ -85,23 +87,25 @@ PROJECT_DUAL = {
 ENCLOSING_BALL = {
     "This is r², not r: the dual's maximum is the squared radius.": {"np.sqrt(max(problem.value, 0))": "problem.value"},
     "This is the diameter, not the radius.": {"r = np.sqrt": "r = 2 * np.sqrt"},
-    "The ball's dual has no ½ in front of ‖Xᵀμ‖². Symmetric data, like the houses, hides that.": {
+    "There is a stray ½ in front of ‖Xᵀμ‖². Symmetric data, like the houses, hides that.": {
         "cp.sum_squares(X.T @ mu)": "cp.sum_squares(X.T @ mu) / 2"
     },
-    "The linear term takes each point's squared length, not its length.": {
+    "The linear term uses each point's length. It needs the squared length.": {
         "np.sum(X**2, axis=1)": "np.linalg.norm(X, axis=1)"
     },
-    "The weights must add up to 1.": {", cp.sum(mu) == 1": ""},
-    "The weights must add up to exactly 1, not to at most 1.": {"== 1": "<= 1"},
-    "The weights must be non-negative.": {"mu >= 0, ": ""},
-    "The centre is the mean weighted by μ, not the plain mean.": {"z = X.T @ mu.value": "z = X.mean(axis=0)"},
-    "The support points do not weigh the same: the centre is their mean weighted by μ.": {
+    "The constraint that the weights add up to 1 is missing.": {", cp.sum(mu) == 1": ""},
+    "The weights may add up to less than 1 here. Their sum must be exactly 1.": {"== 1": "<= 1"},
+    "The constraint μ ≥ 0 is missing.": {"mu >= 0, ": ""},
+    "z is the plain mean of the points. The centre is their mean weighted by μ.": {
+        "z = X.T @ mu.value": "z = X.mean(axis=0)"
+    },
+    "z is the plain mean of the support points. They do not weigh the same: use μ.": {
         "z = X.T @ mu.value": "z = X[mu.value > 1e-4].mean(axis=0)"
     },
-    "The middle of the bounding box is not the centre of the smallest ball.": {
+    "z is the middle of the bounding box, which is not the centre of the smallest ball.": {
         "z = X.T @ mu.value": "z = (X.min(axis=0) + X.max(axis=0)) / 2"
     },
-    "The radius is measured from the centre, not from the origin.": {
+    "r is measured from the origin. Measure it from the centre.": {
         "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
     },
     "A solver's zeros are tiny positive numbers, so mu > 0 takes inner points for support points.": {
@@ -110,7 +114,7 @@ ENCLOSING_BALL = {
     "The code assumes two dimensions. Use every column of X.": {
         "np.sum(X**2, axis=1)": "(X[:, 0] ** 2 + X[:, 1] ** 2)"
     },
-    "The rows of X are the points, also when there are fewer points than dimensions.": {
+    "X is transposed when it has fewer rows than columns. The rows are always the points.": {
         "    mu = cp": "    X = X.T if len(X) < X.shape[1] else X\n    mu = cp"
     },
     "With integer inputs, the centre is cut to whole numbers: an array made like a row of X has X's type.": {
@@ -123,45 +127,53 @@ ENCLOSING_BALL = {
         "(X):": "(X, seen={}):",
         "    mu = cp": "    X = seen.setdefault(X.shape, X)\n    mu = cp",
     },
-    "mu needs an entry for every point, the zeros included.": {"r, mu.value": "r, mu.value[mu.value > 1e-4]"},
+    "The zeros are left out of mu. It needs an entry for every point.": {"r, mu.value": "r, mu.value[mu.value > 1e-4]"},
 }
 
 SOFT_BALL = {
     "This is r², not r. Take the square root of the variable that stands for r².": {
         "np.sqrt(max(R.value, 0))": "R.value"
     },
-    "The optimal value includes the fines, so its square root is not the radius.": {"max(R.value": "max(problem.value"},
-    "The farthest point may be outside a soft ball, so its distance is not the radius.": {
+    "r is taken from the optimal value, but that includes the fines as well as r².": {
+        "max(R.value": "max(problem.value"
+    },
+    "r is the distance to the farthest point, but that point may be outside a soft ball.": {
         "np.sqrt(max(R.value, 0))": "np.linalg.norm(X - z.value, axis=1).max()"
     },
     "C is ignored: every unit of slack costs 1 here.": {"C * cp.sum(xi)": "cp.sum(xi)"},
     "C is fixed at the lesson's 0.3. Use the argument.": {"C * cp.sum(xi)": "0.3 * cp.sum(xi)"},
-    "The fine is C times the sum of the slacks, not times their mean.": {"cp.sum(xi)": "cp.sum(xi) / n"},
-    "The fine is C for each unit of slack, not 1/C.": {"C * cp.sum(xi)": "cp.sum(xi) / C"},
-    "The slacks are added up as they are, not squared.": {"cp.sum(xi)": "cp.sum_squares(xi)"},
-    "There is no ½ in front of r² in this cost.": {"Minimize(R +": "Minimize(R / 2 +"},
-    "Slack is added to the squared radius. Here it is added to the radius, in a constraint on the plain distance.": {
+    "C multiplies the mean of the slacks. It should multiply their sum.": {"cp.sum(xi)": "cp.sum(xi) / n"},
+    "The slacks are divided by C. They should be multiplied by it.": {"C * cp.sum(xi)": "cp.sum(xi) / C"},
+    "The slacks are squared in the cost. Add them up as they are.": {"cp.sum(xi)": "cp.sum_squares(xi)"},
+    "There is a stray ½ in front of r².": {"Minimize(R +": "Minimize(R / 2 +"},
+    "The constraint is on the plain distance, with slack added to r. It should be on the squares.": {
         "squared_distances <= R + xi": "cp.norm(X - z[None, :], axis=1) <= R + xi",
         "np.sqrt(max(R.value, 0))": "R.value",
     },
-    "xi is in squared distance: ‖x − z‖² − r², not ‖x − z‖ − r.": {
+    "xi is measured as ‖x − z‖ − r. Slack is in squared distance: ‖x − z‖² − r².": {
         "r, xi.value": "r, np.maximum(np.linalg.norm(X - z.value, axis=1) - r, 0)"
     },
-    "A point inside the ball has no slack: xi is never negative.": {"r, xi.value": "r, squared_distances.value - r**2"},
-    "The slacks must be non-negative, or inner points earn a reward without end.": {", xi >= 0": ""},
+    "xi is negative for the points inside the ball. Their slack is 0.": {
+        "r, xi.value": "r, squared_distances.value - r**2"
+    },
+    "The constraint ξ ≥ 0 is missing, so inner points earn a reward without end.": {", xi >= 0": ""},
     "These are the multipliers of ξ ≥ 0, which equal C − μ. Return those of the ball constraints.": {
         "within.dual_value": "problem.constraints[1].dual_value"
     },
     "xi and mu are in the wrong order: xi comes first.": {"xi.value, within.dual_value": "within.dual_value, xi.value"},
     "Nothing stops a C that is too small. Compare it with 1/n before solving.": {"n * C <= 1": "False"},
-    "C = 1/n exactly must raise ValueError too.": {"n * C <= 1": "C < 1 / n"},
-    "A positive C can be too small as well: the limit is 1/n.": {"n * C <= 1": "C <= 0"},
-    "A C just above 1/n is valid. Compare with 1/n itself, with no margin.": {"n * C <= 1": "C <= 1 / (n - 1)"},
-    "The n in 1/n counts the points, which are the rows of X.": {"n * C <= 1": "C <= 1 / d"},
-    "A C above 1 is valid: it gives the hard ball.": {"n * C <= 1": "not 1 / n < C <= 1"},
-    "The exception must be a ValueError.": {"raise ValueError": "raise RuntimeError"},
+    "C = 1/n exactly gets through. It must raise ValueError too.": {"n * C <= 1": "C < 1 / n"},
+    "C is compared with 0. A positive C can be too small as well: the limit is 1/n.": {"n * C <= 1": "C <= 0"},
+    "A C just above 1/n is refused. Compare with 1/n itself, with no margin.": {"n * C <= 1": "C <= 1 / (n - 1)"},
+    "C is compared with 1/d. The n in 1/n counts the points, which are the rows of X.": {"n * C <= 1": "C <= 1 / d"},
+    "A C above 1 is refused. It is valid, and gives the hard ball.": {"n * C <= 1": "not 1 / n < C <= 1"},
+    "A C that is too small raises another exception. It must be a ValueError.": {
+        "raise ValueError": "raise RuntimeError"
+    },
     "The code assumes two dimensions. Take the length of z from X.": {"cp.Variable(d)": "cp.Variable(2)"},
-    "Nothing says that the centre is non-negative.": {"cp.Variable(d)": "cp.Variable(d, nonneg=True)"},
+    "The centre is forced to be non-negative, but it may lie anywhere.": {
+        "cp.Variable(d)": "cp.Variable(d, nonneg=True)"
+    },
     "With integer inputs, the slacks are cut to whole numbers: an array made like a column of X has X's type.": {
         "r, xi.value": "r, xi.value.astype(X.dtype)"
     },
@@ -178,17 +190,17 @@ ROBUST_BALL = {
     "A point that is only just outside is kept. The threshold on ξ is 1e-3.": {"<= 1e-3": "<= 0.2"},
     "The points outside are the ones that are kept here. Keep the others.": {"<= 1e-3": "> 1e-3"},
     "kept is inverted: it should be True for the points that stay.": {"r, kept": "r, ~kept"},
-    "kept should be a mask with an entry for every point, not a list of row numbers.": {
+    "kept holds row numbers. It should be a mask, with an entry for every point.": {
         "r, kept": "r, np.flatnonzero(kept)"
     },
-    "kept should hold True and False, not 1 and 0: as an index, those would pick rows 1 and 0.": {
+    "kept holds 1 and 0, which as an index would pick rows 1 and 0. It should hold True and False.": {
         "r, kept": "r, kept.astype(int)"
     },
     "This is still the soft ball. Fit the hard ball to the points that remain.": {
         "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X, C)"
     },
     "The hard ball is fitted to all the points. Fit it to the kept ones.": {"X[kept]": "X"},
-    "The second fit is the hard ball, not another soft one.": {
+    "The second fit is another soft ball. It should be the hard one.": {
         "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X[kept], C)"
     },
     "The centre is still the soft ball's. Both z and r come from the second fit.": {
@@ -201,14 +213,14 @@ ROBUST_BALL = {
     "Points are dropped more than once. Fit the soft ball a single time.": {
         "    z, r": "    if C * kept.sum() > 1:\n        kept[kept] = soft_ball(X[kept], C)[2] <= 1e-3\n    z, r"
     },
-    "The number of points to drop is not fixed: there may be many, or none.": {
+    "Two points are always dropped. Let the slacks decide: there may be many, or none.": {
         "np.ravel(xi) <= 1e-3": "np.argsort(np.argsort(-xi)) >= 2"
     },
-    "kept says which points the soft ball let stay, not which lie in the final ball.": {
+    "kept is worked out again from the final ball. It should say which points the soft ball let stay.": {
         "r, kept": "r, np.linalg.norm(X - z, axis=1) <= r + 1e-3"
     },
     "C is fixed at the lesson's 0.3. Pass the argument on.": {"soft_ball(X, C)": "soft_ball(X, 0.3)"},
-    "The soft ball may leave no point outside. Then every point is kept.": {
+    "A point is dropped even when the soft ball leaves none outside.": {
         "    z, r, _ =": "    kept[np.argmax(xi)] = False\n    z, r, _ ="
     },
     "The dropped rows are overwritten in X, which belongs to the caller. Select the others into a new array.": {

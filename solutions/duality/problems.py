@@ -24,13 +24,15 @@ def draw(rng, reference):
     ]
     clouds = [
         sample.hard_ball(points=9, dimension=2, support=3),
-        sample.hard_ball(points=9, dimension=2, support=2, spread=0.35),
+        sample.hard_ball(points=9, dimension=2, support=2, small=True),
         sample.hard_ball(points=26, dimension=3, support=4, integers=True),
         sample.hard_ball(points=4, dimension=6, support=3),
         sample.hard_ball(points=6, dimension=6, support=5),
     ]
     fined, hard_limit = sample.soft_ball_and_hard_limit(points=20, C=(0.21, 0.24))
-    barely_fined = sample.soft_ball(points=8, dimension=8, C=(1.005 / 8, 1.006 / 8))  # 1/8 is exact in binary
+    barely_fined = sample.soft_ball(
+        points=8, dimension=8, C=(1.005 / 8, 1.006 / 8), small=True
+    )  # 1/8 is exact in binary
     soft_balls = [
         fined,
         hard_limit,

@@ -31,6 +31,8 @@ def until_accepted(attempt):
 
 
 class Sampler:
+    """C is given as a range to draw from. A `small` ball has a radius below 1."""
+
     def __init__(self, rng, reference):
         self.rng, self.reference = rng, reference
 
@@ -67,14 +69,16 @@ class Sampler:
         return case if inside and projection_is_easy(case, self.reference) else None
 
     @until_accepted
-    def hard_ball(self, points, dimension, support, integers=False, spread=1.0):
-        case = exact_ball(self._cloud(points, dimension, integers, spread))
+    def hard_ball(self, points, dimension, support, integers=False, small=False):
+        case = exact_ball(self._cloud(points, dimension, integers, small))
+        if small and case.r > 1:
+            return None
         return case if on_boundary(case).sum() == support and _telling_ball(case) and self._fair(case) else None
 
     @until_accepted
-    def soft_ball(self, points, dimension, C, integers=False, narrow_miss=False):
-        case = self._soft_candidate(points, dimension, C, integers)
-        if narrow_miss and not _narrowly_outside(case).any():
+    def soft_ball(self, points, dimension, C, integers=False, small=False, narrow_miss=False):
+        case = self._soft_candidate(points, dimension, C, integers, small)
+        if (small and case.r > 1) or (narrow_miss and not _narrowly_outside(case).any()):
             return None
         return case if case.xi.max() > 3 * CLEAR and _telling_ball(case) and self._fair(case) else None
 
@@ -125,15 +129,15 @@ class Sampler:
         turned = self.rng.permutation([narrow, far, *support, *inside]) * np.exp(2j * np.pi * uniform())
         return (np.column_stack([turned.real, turned.imag]) + uniform(-0.5, 0.5, 2)).round(2), C
 
-    def _cloud(self, points, dimension, integers, spread=1.0):
+    def _cloud(self, points, dimension, integers, small):
         """At unit scale, where solvers are accurate, but lopsided and off the origin, where mistakes show."""
-        spread *= 1.1 if dimension < 4 else 0.7
+        spread = 0.45 if small else 1.1 if dimension < 4 else 0.7
         X = self.rng.normal(size=(points, dimension)) * self.rng.uniform(0.6, 1.4, (points, 1)) * spread
         X += self.rng.uniform(-1, 1, dimension)
         return X.round().astype(int) if integers else X.round(2)
 
-    def _soft_candidate(self, points, dimension, C, integers=False):
-        return exact_ball(self._cloud(points, dimension, integers), round(self.rng.uniform(*C), 4))
+    def _soft_candidate(self, points, dimension, C, integers=False, small=False):
+        return exact_ball(self._cloud(points, dimension, integers, small), round(self.rng.uniform(*C), 4))
 
     def _fair(self, *balls):
         return all(map(_clear_cut, balls)) and all(ball_is_easy(ball, self.reference) for ball in balls)

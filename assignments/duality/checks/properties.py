@@ -54,13 +54,16 @@ class Projection:
         why = "There is no duality gap: the dual's maximum is the lowest ½‖t − c‖²."
         assert_close(value, np.sum((self.t - self.c) ** 2) / 2, "value", tol=self.tol, why=why)
 
+    def assert_stationary(self, t, mu):
+        why = "That is stationarity: t = c − Aᵀμ."
+        assert_close(mu @ self.A, self.c - t, "the walls' push Aᵀμ", tol=2 * self.tol, why=why)
+
     def assert_kkt(self, t, mu):
         room = self.b - self.A @ t
         allowed = self.tol * (1 + np.abs(self.c).max())
         _assert_none(-room, allowed, "Primal feasibility fails: t is beyond row {i} of A t ≤ b by {by}.")
         _assert_none(-mu, allowed, "Dual feasibility fails: mu[{i}] is below zero by {by}.")
-        why = "That is stationarity: t = c − Aᵀμ."
-        assert_close(mu @ self.A, self.c - t, "the walls' push Aᵀμ", tol=2 * self.tol, why=why)
+        self.assert_stationary(t, mu)
         _assert_none(
             np.minimum(mu, room),
             allowed,
@@ -119,7 +122,7 @@ class Ball:
         _assert_none(-mu, self.tol, "Dual feasibility fails: mu[{i}] is below zero by {by}.")
         assert_close(mu.sum(), 1, "the sum of mu", tol=self.tol, why="The multipliers lie in the simplex.")
         assert_close(mu @ self.X, z, "the weighted mean Xᵀμ", tol=self.tol, why="That is stationarity: z = Xᵀμ.")
-        _assert_none(mu * room, allowed, "Complementary slackness fails: row {i} has weight and room, product {by}.")
+        _assert_none(mu * room, allowed, "Complementary slackness fails: mu[{i}] times that row's room is {by}, not 0.")
         if self.C is not None:
             _assert_none(-xi, allowed, "Primal feasibility fails: xi[{i}] is below zero by {by}.")
             _assert_none(mu - self.C, self.tol, "Dual feasibility fails: mu[{i}] is above C by {by}.")
