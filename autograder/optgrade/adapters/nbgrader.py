@@ -21,7 +21,8 @@ SIDECARS = ("timestamp.txt", "submission_secret.txt")
 def under_any_name(assignment: str, student: str, notebooks: list[str]) -> None:
     """nbgrader drops a renamed notebook. It is given the name that it expects, as the whole folder is graded."""
     folder = Path(notebooks[0]).parent
-    notebooks[:] = [str(folder / f"{folder.name}.ipynb")]
+    name = assignment if assignment in folder.parts else folder.name  # the command may have named a pattern
+    notebooks[:] = [str(folder / f"{name}.ipynb")]
 
 
 class FromRelease(NotebookExporter):

@@ -10,7 +10,7 @@ from optgrade.release.archive import source_of, zipped
 from optgrade.release.handout import as_ipynb, handout
 from optgrade.release.leaks import find_leaks
 
-ZIPS = {"student.zip": "for students", "autograder.zip": "for Gradescope (private: it holds the solutions)"}
+PRIVATE = "(private: it holds the solutions)"
 OWN_SEED = [
     "Warning: this release uses the example seed, which everyone with a copy of optgrade has.",
     "Before students get it, draw your own with `optgrade new-term NAME --start DATE`, and release again.",
@@ -34,14 +34,14 @@ def release(course: Course, names: list[str], out: Path) -> list[str]:
     if leaks:
         advice = "Take each out of the lesson, the public checks or the data, or reword it, and run `optgrade build`."
         raise UserError("\n  ".join(["Nothing was released, as students would get too much:", *leaks]) + f"\n{advice}")
-    zips = {name: (zipped(files | kit), autograder_zip(pack)) for name, (files, pack) in handouts.items()}
+    autograders = {name: autograder_zip(pack) for name, (_, pack) in handouts.items()}
 
     lines = nbgrader_course.open_for_term(out / "nbgrader", course.config.term)
     for name, (files, pack) in handouts.items():
-        for (file, audience), content in zip(ZIPS.items(), zips[name], strict=True):
-            write_atomically(out / name / file, content)
-            lines.append(f"{out / name / file}: {audience}")
+        write_atomically(bundle := out / name / "student.zip", zipped(files | kit))
+        write_atomically(autograder := out / name / "autograder.zip", autograders[name])
+        lines += [f"{bundle}: for students", f"{autograder}: for Gradescope {PRIVATE}"]
         source = files | kit | {f"{name}.ipynb": as_ipynb(notebooks[name])}
         nbgrader_course.write_assignment(out / "nbgrader", pack, source)
-    lines.append(f"{out / 'nbgrader'}: run nbgrader's commands in it (private: it holds the solutions)")
+    lines.append(f"{out / 'nbgrader'}: run nbgrader's commands in it {PRIVATE}")
     return lines + (OWN_SEED if course.config.seed == config.SHIPPED_SEED else [])
