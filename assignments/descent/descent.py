@@ -74,7 +74,7 @@ def draw_paths(paths, cost=J, frame=(-1.5, 1.5, -1.0, 1.5), minima=((1, 1),), ti
     if minima:
         axes.plot(*np.transpose(minima), "k*", markersize=11, label="minimum")
     axes.set(xlim=frame[:2], ylim=frame[2:], xlabel=r"$\theta_0$", ylabel=r"$\theta_1$", title=title)
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower left")
     plt.show()
 
 
@@ -337,9 +337,9 @@ with when_ready():
     first_order = {label: race[label] for label in ("fixed step", "Armijo")}
     report(first_order)
     draw_paths(first_order, title="Gradient descent finds the floor at once, then crawls")
-    close_up = {"Armijo, steps 1,000 to 1,030": race["Armijo"][1000:1031]}
-    corners = np.column_stack([np.min(race["Armijo"][1000:1031], 0), np.max(race["Armijo"][1000:1031], 0)])
-    draw_paths(close_up, frame=np.ravel(corners + np.array([-1e-3, 1e-3])), minima=(), title="Under the microscope")
+    stretch = np.array(race["Armijo"][-5000:][:31])
+    window = np.column_stack([stretch.min(axis=0) - 1e-3, stretch.max(axis=0) + 1e-3]).ravel()
+    draw_paths({"a stretch of Armijo's path": stretch}, frame=window, minima=(), title="Under the microscope")
 
 
 # %% [markdown]
@@ -352,9 +352,9 @@ with when_ready():
 # <details><summary>Compare with ours</summary>
 #
 # Each factor of $e$ costs $1/(\alpha\kappa) = 2{,}500$ steps, and a factor of 1,000 is seven of them: about 17,000,
-# against the true 14,294. The line search finds the longest safe step, but the trouble is the *direction*: the
-# gradient points across the valley, not along it, so the path zigzags from wall to wall. A step of 0.003 is above
-# the limit of 0.002, so the path cannot settle at the minimum: it bounces between the walls until `max_iter`.
+# against the true 14,294. The line search finds steps about twice as long, but the trouble is the *direction*:
+# the gradient points mostly across the valley, so the path zigzags from wall to wall. A step of 0.003 is above the
+# limit of 0.002, so the path cannot settle at the minimum: it bounces between the walls until `max_iter`.
 #
 # </details>
 #
@@ -462,7 +462,7 @@ check("momentum")
 # %%
 with when_ready():
     race["momentum"] = momentum(grad, START)
-    report({f"β = {memory}": momentum(grad, START, beta=memory) for memory in (0.5, 0.9, 0.96, 0.99, 0.997)})
+    report({f"β = {memory}": momentum(grad, START, beta=memory) for memory in (0.5, 0.9, 0.96, 0.98)})
     draw_paths({"momentum": race["momentum"]}, title="Momentum swings, settles, and rolls along the floor")
 
 
@@ -471,7 +471,7 @@ with when_ready():
 #
 # On the floor the steps are $1/(1 - \beta) = 10$ times longer, so we expect a tenth as many, and it takes 1,377.
 # A larger $\beta$ helps up to about 0.96. Beyond that there is too little friction: the ball arrives early,
-# rolls past, and swings about the minimum for a long time.
+# rolls past, and swings about the minimum for a long time. At 0.99 it flies out of the valley, and overflows.
 #
 # </details>
 #
@@ -549,7 +549,9 @@ with when_ready():
 # stay on. The path and the rule for stopping are those of section 5; a trial that you reject is not a step.
 #
 # Since plain Newton happens to succeed on $J$ from $(0, 1)$, that start proves nothing. The checks use functions
-# like $W$, with a saddle that attracts plain Newton.
+# like $W$, with a saddle that attracts plain Newton. Their quadratics are shallow as well as steep, with curvatures
+# from 0.2 up. And on costs that need damping only at first, they allow 40 steps from points where $H$ is positive
+# definite, where Newton's speed takes fewer than 10.
 
 # %%
 def damped_newton(f, grad_f, hess_f, theta0, tol=1e-3, max_iter=200):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import drawings
 import numpy as np
 import pytest
-from properties import as_path, assert_converges, assert_lowers_f, assert_starts, assert_stops
+from properties import Run, as_path, assert_converges, assert_lowers_f, assert_starts, assert_stops, upright
 from steps import (
     armijo_steps,
     assert_damped_directions,
@@ -20,7 +20,7 @@ from stopping import EDGES, assert_default_max_iter
 from optkit.checks import Counted, Portable, assert_close, illustrated, matrix, number, vector
 
 EXACT = "An exact formula errs only in the last digits, where finite differences and rounded values err by more."
-RECOVERY_STEPS = 40  # Newton needs under 10, and a λ that is merely halved at each step about 25
+RECOVERY_STEPS = 40  # as the lesson says; a λ that is merely halved at each step needs about 20
 
 
 # Derivatives
@@ -149,15 +149,18 @@ def test_armijo_refuses(armijo, d):
 
 @contextmanager
 def path_from(method, run):
-    """The method's path, which the feedback draws if an assertion in the block fails."""
+    """The path whose steps are to be judged. The feedback draws it if an assertion in the block fails."""
     path = run.path_of(method)
+    if not np.allclose(path[0], run.theta0, rtol=1e-14, atol=0):  # other checks charge for leaving out theta0
+        path = np.vstack([run.theta0, path])
     with illustrated(drawings.paths, run, path):
         yield path
 
 
 def assert_whole_run(method, run, slack=2):
     """It starts and stops by the rule, and where a right path converges, so does it, in a like number of steps."""
-    with path_from(method, run) as path:
+    path = run.path_of(method)
+    with illustrated(drawings.paths, run, path):
         assert_starts(run, path)
         assert_stops(method, run, path)
         if run.gradient_norms(run.expected)[-1] <= run.tol:
@@ -191,6 +194,7 @@ def test_gradient_descent_stops(gradient_descent, descent_to_end):
     assert_whole_run(gradient_descent, descent_to_end)
 
 
+@pytest.mark.weight(1.5)
 @pytest.mark.parametrize("alpha", [0.5, None])
 @pytest.mark.parametrize("edge", EDGES)
 def test_gradient_descent_edges(gradient_descent, edge, alpha):
@@ -198,11 +202,13 @@ def test_gradient_descent_edges(gradient_descent, edge, alpha):
     edge(gradient_descent, alpha=alpha)
 
 
-@pytest.mark.weight(0.3)
+@pytest.mark.weight(0.5)
 def test_gradient_descent_default_limit(gradient_descent):
-    """Stops after 20000 steps by default."""
-    path = as_path(gradient_descent(HALF_SQUARE, ITS_GRADIENT, np.ones(1), alpha=3e-4), 1)
+    """Keeps to its rule for a long run, and stops after 20000 steps by default."""
+    run = Run(upright("bowl", 1), np.ones(1), {"alpha": 3e-4})
+    path = as_path(gradient_descent(HALF_SQUARE, ITS_GRADIENT, run.theta0, **run.options), 1)
     assert_default_max_iter(gradient_descent, path)
+    assert_follows(fixed_steps, run, path)
 
 
 def test_newton_step(newton_step, system):
@@ -224,13 +230,14 @@ def test_newton_stops(newton, newton_to_end):
     assert_whole_run(newton, newton_to_end)
 
 
+@pytest.mark.weight(1.5)
 @pytest.mark.parametrize("edge", EDGES)
 def test_newton_edges(newton, edge):
     """Keeps the stopping rule at its edges: ties, the default tol, no step at all."""
     edge(newton)
 
 
-@pytest.mark.weight(0.3)
+@pytest.mark.weight(0.5)
 def test_newton_default_limit(newton):
     """Stops after 100 steps by default."""
     assert_default_max_iter(newton, as_path(newton(EXP_GRADIENT, EXP_HESSIAN, np.array([120.0])), 1))
@@ -249,26 +256,29 @@ def test_momentum_stops(momentum, momentum_to_end):
     assert_whole_run(momentum, momentum_to_end)
 
 
+@pytest.mark.weight(1.5)
 @pytest.mark.parametrize("edge", EDGES)
 def test_momentum_edges(momentum, edge):
     """Keeps the stopping rule at its edges: ties, the default tol, no step at all."""
     edge(momentum, alpha=0.5)
 
 
-@pytest.mark.weight(0.3)
+@pytest.mark.weight(0.5)
 def test_momentum_default_limit(momentum):
-    """Stops after 20000 steps by default."""
-    assert_default_max_iter(momentum, as_path(momentum(ITS_GRADIENT, np.ones(1), alpha=3e-5), 1))
+    """Keeps to its rule for a long run, and stops after 20000 steps by default."""
+    run = Run(upright("bowl", 1), np.ones(1), {"alpha": 3e-5})
+    path = as_path(momentum(ITS_GRADIENT, run.theta0, **run.options), 1)
+    assert_default_max_iter(momentum, path)
+    assert_follows(momentum_steps, run, path)
 
 
-@pytest.mark.weight(5)
+@pytest.mark.weight(6)
 def test_damped_newton_saddles(damped_newton, saddle_run):
     """Where H is not positive definite, goes along −(H + λI)⁻¹g with enough damping, and lowers f."""
     with path_from(damped_newton, saddle_run) as path:
         assert_damped_directions(saddle_run, path)
         assert_uses_curvature(saddle_run, path)
         assert_lowers_f(saddle_run, path)
-        assert_stops(damped_newton, saddle_run, path)
 
 
 @pytest.mark.weight(3)
@@ -279,7 +289,7 @@ def test_damped_newton_awkward(damped_newton, awkward_run):
         assert_damped_directions(awkward_run, path)
 
 
-@pytest.mark.weight(2.5)
+@pytest.mark.weight(4)
 def test_damped_newton_quadratics(damped_newton, quadratic_run):
     """Solves a convex quadratic to tol 1e-8 in at most 10 steps."""
     with path_from(damped_newton, quadratic_run) as path:
@@ -287,7 +297,7 @@ def test_damped_newton_quadratics(damped_newton, quadratic_run):
         assert_damped_directions(quadratic_run, path)
 
 
-@pytest.mark.weight(2.5)
+@pytest.mark.weight(4)
 def test_damped_newton_recovers(damped_newton, recovery_run):
     """Regains Newton's speed once H is positive definite: early damping does not stay on."""
     with path_from(damped_newton, recovery_run) as path:
@@ -302,19 +312,20 @@ def test_damped_newton_recovers(damped_newton, recovery_run):
         )
 
 
-@pytest.mark.weight(1.5)
+@pytest.mark.weight(2.5)
 def test_damped_newton_stops(damped_newton, damped_to_end):
     """Starts at theta0, and stops at the first point within tol or after max_iter steps."""
     assert_whole_run(damped_newton, damped_to_end, slack=10)
 
 
+@pytest.mark.weight(2)
 @pytest.mark.parametrize("edge", EDGES)
 def test_damped_newton_edges(damped_newton, edge):
     """Keeps the stopping rule at its edges: ties, the default tol, no step at all."""
     edge(damped_newton)
 
 
-@pytest.mark.weight(0.3)
+@pytest.mark.weight(0.5)
 def test_damped_newton_default_limit(damped_newton):
     """Stops after 200 steps by default."""
     path = as_path(damped_newton(EXP, EXP_GRADIENT, EXP_HESSIAN, np.array([250.0])), 1)

@@ -79,6 +79,11 @@ NUMERICAL_GRAD = {
     "The step is scaled by the size of theta. The exercise uses the same h everywhere.": {
         "nudges = h": "h = h * max(1, np.abs(theta).max())\n    nudges = h"
     },
+    "This is a formula of higher order. The exercise asks for plain central differences, on two points.": {
+        "(f(theta + nudge) - f(theta - nudge)) / (2 * h)": (
+            "np.dot([1, -8, 8, -1], [f(theta + k * nudge) for k in (-2, -1, 1, 2)]) / (12 * h)"
+        )
+    },
     "All coordinates move at once. Each component needs its own coordinate moved, and no other.": {
         "np.eye(len(theta))": "np.ones((len(theta), len(theta)))"
     },
@@ -159,7 +164,11 @@ PATHS = {
         "range(max_iter)": "range(max_iter + 1)"
     },
     "It takes one step too few: max_iter counts steps, not rows.": {"range(max_iter)": "range(max_iter - 1)"},
-    "The argument max_iter is ignored.": {"range(max_iter)": "range(250)"},
+    "The argument max_iter is ignored: its default is used whatever is passed.": {
+        "max_iter=": "max_iter=None, default=",
+        "range(max_iter)": "range(default)",
+    },
+    "It never stops early. At each point, compare the gradient's norm with tol.": {STOP: "not g.any()"},
     "The argument tol is ignored: 1e-3 is only its default.": {"<= tol": "<= 1e-3"},
     "The default of tol has been changed. Keep the signature as it was given.": {"tol=1e-3": "tol=1e-4"},
     "The default of max_iter has been changed. Keep the signature as it was given.": {"00):": "0):"},

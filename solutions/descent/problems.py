@@ -57,20 +57,20 @@ class Probe:
 
 @dataclass(frozen=True)
 class Ray:
-    """A call of armijo. Further than `edge` from theta, f has the value `beyond`."""
+    """A call of armijo. At distances from theta within `hole`, f has the value `in_hole`."""
 
     cost: Landscape
     theta: np.ndarray
     d: np.ndarray
     g: np.ndarray
     options: dict
-    edge: float | None = None
-    beyond: str = "nan"
+    hole: list | None = None
+    in_hole: str = "nan"  # as text, since JSON has no such numbers
     step: float = 0.0
 
     def f(self, theta):
-        if self.edge is not None and np.linalg.norm(theta - self.theta) > self.edge:
-            return np.float64(self.beyond)
+        if self.hole and self.hole[0] < np.linalg.norm(theta - self.theta) < self.hole[1]:
+            return np.float64(self.in_hole)
         return self.cost.f(theta)
 
     @property
@@ -178,8 +178,8 @@ def probes(rng, reference):
 
 
 def systems(rng):
-    def system(H):
-        d = signed(rng, 0.5, 3, len(H))
+    def system(H, length=1.0):
+        d = length * signed(rng, 0.5, 3, len(H))
         return System(-H @ d, H, d)
 
     def turned(*curvatures):
@@ -194,7 +194,7 @@ def systems(rng):
         system(turned(-3, 2)),
         system(turned(-9, -1, 2, 5)),
         system(turned(-4)),
-        system(1e-10 * turned(1, 2, 5)),  # small is not singular
+        system(1e-10 * turned(1, 2, 5), length=1e8),  # small is not singular
         system(np.diag([1e5, 1e-6])),  # nor is badly scaled
         System(g, whole, np.linalg.solve(whole, -g)),  # integers, and a zero in the first pivot
     ]
@@ -204,25 +204,28 @@ def rays(rng, reference):
     def solved(ray):
         return replace(ray, step=reference.armijo(ray.f, ray.theta, ray.d, ray.g, **ray.options))
 
-    def ray(profile, n, base=0.0, edge=None, beyond="nan", **options):
+    def ray(profile, n, base=0.0, hole=None, in_hole="nan", **options):
         def make():
             cost = landscape(rng, profile, rng.uniform(1, 4, n), base)
             theta = point_at(cost, signed(rng, 0.3, 2, n))
             g = cost.grad_f(theta)
             d = rng.normal(0, 8, n)
-            return solved(Ray(cost, theta, -np.sign(g @ d) * d, g, options, edge, beyond))
+            return solved(Ray(cost, theta, -np.sign(g @ d) * d, g, options, hole, in_hole))
 
         def is_telling(made):
             """It backtracks, and each thing that sets it apart from a plain search changes the step."""
             plainer = [replace(made, options={k: v for k, v in options.items() if k != key}) for key in options]
-            plainer += [replace(made, edge=None)] if edge else []
+            plainer += [replace(made, hole=None)] if hole else []
             return 1e-3 < made.step < made.trial(1) and all(solved(other).step != made.step for other in plainer)
+
+        def starts_outside_the_hole(made):
+            return not hole or hole[1] > 100 or np.linalg.norm(made.d) > 2 * hole[1]
 
         def is_clear(made):
             trials = [s for s in map(made.trial, range(100)) if s > made.step * made.rho]
             return not any(abs(made.change(s) - made.bound(s)) < CLEAR for s in trials)
 
-        return screened(make, is_telling, is_clear)
+        return screened(make, is_telling, starts_outside_the_hole, is_clear)
 
     def parabola(d, weight=2.0, **options):
         """From θ = 1 on ½·weight·θ², where a step passes just if s·|d| ≤ 2(1 − c)."""
@@ -255,8 +258,11 @@ def rays(rng, reference):
             parabola(-4 * (1 - 0.98e-4)),
             parabola(-6.0, weight=1e-20),  # a tiny slope is still downhill
         ],
-        "cliff": [ray("bowl", 2, edge=0.4, beyond=beyond) for beyond in ("nan", "inf", "-inf")],
-        "long_search": [parabola(-1.5 * 2.0**99), parabola(-1.9 / 0.9**99, rho=0.9)],  # trial 100 passes
+        "cliff": [
+            *(ray("bowl", 2, hole=[0.4, 1e9], in_hole=value) for value in ("nan", "inf", "-inf")),
+            *(ray("bowl", 3, hole=[0.4, 3], in_hole=value, rho=0.6) for value in ("nan", "-inf")),  # past finite trials
+        ],
+        "long_search": [parabola(-1.5 * 2.0**99)],  # trial 100 is the first to pass
     }
 
 
@@ -332,11 +338,11 @@ def gradient_descent_runs(rng, reference):
             runs.solved(Valley(), [-1.0, 0.0], alpha=1e-3, max_iter=8),
             run("wells", [1, 2, 3, 1, 2], [0.5, 1.4, 0.7, 1.2, 0.3], base=-1e4, alpha=0.07, max_iter=6),
             run("funnel", [2], [3], alpha=rng.uniform(0.3, 0.6), max_iter=5),
-            run("bowl", [0.2, 0.5, 0.7], [4, 3, 5], integers=True, alpha=1, max_iter=5),
-            run("bowl", [1, 5], [2, 1], climbs, alpha=0.5, max_iter=8),  # too long a step is still the step
+            run("bowl", [0.2, 0.5, 0.7], [4, 3, 5], integers=True, alpha=2, max_iter=5),
+            run("bowl", [1, 5], [2, 1], climbs, alpha=3.0, max_iter=6),  # too long a step is still the step
         ],
         "searched_run": [
-            runs.solved(Valley(), [-1.0, 0.0], max_iter=4),
+            runs.solved(Valley(), [-1.0, 0.0], max_iter=3),
             run("bowl", [1, 6], [4, 1], clearly, lengthens_its_step, alpha=None, max_iter=7),
             run("wells", [1, 2, 3, 2], [0.5, 1.8, 0.7, 1.4], clearly, lengthens_its_step, base=-1e4, max_iter=5),
             run("bowl", [0.1, 0.2, 0.3], [4, 3, 5], clearly, integers=True, max_iter=4),
@@ -346,11 +352,12 @@ def gradient_descent_runs(rng, reference):
             runs.solved(upright("bowl", 2 * (1 - 0.98e-4)), [1.0], max_iter=1),
         ],
         "descent_to_end": [
-            run("bowl", [1, 1.5, 2, 2.5], [1, 1, 1, 1], needs_the_two_norm, alpha=0.4),
-            run("bowl", [100, 200], [1, 2], converges, alpha=5e-3, tol=1e-7, max_iter=60),
+            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.4),
+            run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, tol=1e-7, max_iter=60),
             run("bowl", [0.5, 0.7, 1.3], [3, 2, 2], clearly, needs_the_two_norm, base=-5.0, tol=0.05, max_iter=40),
-            run("quartic", [1, 2], [1, 1], runs_out, alpha=0.1, max_iter=7),
-            run("bowl", [0.1, 3], [5, 1], clearly, runs_out, max_iter=5),
+            run("quartic", [1, 2], [1, 1], runs_out, alpha=0.1, max_iter=4),
+            run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
+            run("bowl", [0.1, 3], [5, 1], clearly, runs_out, max_iter=3),
         ],
     }
 
@@ -368,10 +375,11 @@ def newton_runs(rng, reference):
             run("quartic", [1e-9, 2e-9], [3, 2], sound, tol=1e-15, max_iter=3),
         ],
         "newton_to_end": [
-            run("quartic", [1, 2, 3, 4], [1, 1, 1, 1], needs_the_two_norm),
-            run("quartic", [1e6, 3e6], [0.01, 0.01], converges, tol=1e-7, max_iter=30),  # steps far shorter than tol
+            run("quartic", [1, 2, 3, 4], [0.3, 0.3, 0.3, 0.3], needs_the_two_norm),
+            run("quartic", [1e18, 3e18], [3e-8, 3e-8], converges, tol=1e-7, max_iter=30),  # steps far shorter than tol
             run("quartic", [0.01, 0.02], [9, 7], converges, tol=0.3),
             run("quartic", [1, 2], [3, 2], runs_out, max_iter=4),
+            runs.solved(upright("funnel", 2, centre=1.0), [3.2], max_iter=4),  # blowing up is no reason to stop
         ],
     }
 
@@ -381,18 +389,19 @@ def momentum_runs(rng, reference):
     run = runs.drawn
     return {
         "momentum_run": [
-            runs.solved(Valley(), [-1.0, 0.0], max_iter=15),
+            runs.solved(Valley(), [-1.0, 0.0], max_iter=8),
             run("wells", [1, 2, 3, 1, 2], [0.5, 1.4, 0.7, 1.2, 0.3], alpha=rng.uniform(0.02, 0.05), max_iter=8),
-            run("bowl", [40, 90], [2, 1], beta=rng.uniform(0.4, 0.7), max_iter=8),
+            run("bowl", [400, 900], [50, 20], beta=rng.uniform(0.4, 0.7), max_iter=8),
             run("funnel", [2], [3], climbs, alpha=rng.uniform(0.3, 0.5), beta=0.995, max_iter=10),
             run("bowl", [1, 2, 3], [4, 3, 5], integers=True, alpha=0.15, beta=0.6, max_iter=6),
             run("quartic", [1, 2], [1, 1], alpha=0.1, beta=0.0, max_iter=4),
         ],
         "momentum_to_end": [
-            run("bowl", [1, 1.5, 2, 2.5], [1, 1, 1, 1], needs_the_two_norm, alpha=0.5, beta=0.2),
-            run("bowl", [100, 200], [1, 2], converges, alpha=6e-3, beta=0.1, tol=1e-7, max_iter=60),
+            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.5, beta=0.2),
+            run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, beta=0.02, tol=1e-7, max_iter=60),
             run("bowl", [1], [3], converges, alpha=0.05, tol=0.4, max_iter=60),  # within tol while still moving fast
-            run("quartic", [1, 2], [1, 1], runs_out, max_iter=7),
+            run("quartic", [1, 2], [1, 1], runs_out, max_iter=4),
+            run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
         ],
     }
 
@@ -423,7 +432,7 @@ def damped_newton_runs(rng, reference):
     def starts_indefinite(made):
         return np.linalg.eigvalsh(made.cost.hess_f(made.theta0))[0] < -0.3
 
-    def saddle(weights, u, *wishes, max_iter=6, **options):
+    def saddle(weights, u, *wishes, max_iter=4, **options):
         return run("wells", weights, u, starts_indefinite, leaves_the_axes, *wishes, max_iter=max_iter, **options)
 
     return {
@@ -432,7 +441,7 @@ def damped_newton_runs(rng, reference):
             saddle([1, 2, 3], [0.15, 1.6, 1.5], newton_leads_downhill, has_a_positive_diagonal, base=-9.0),
             saddle([1, 3, 2, 1], [0.2, 0.3, 1.4, 1.6]),  # two negative eigenvalues, so a positive determinant
             saddle([1, 2, 4], [0.3, 0.2, 0.25]),  # near a maximum
-            saddle([2e4, 1e4, 3e4], [0.2, 1.4, 1.3], max_iter=3),
+            saddle([2e3, 1e3, 3e3], [0.2, 1.4, 1.3], max_iter=3),
             saddle([3, 1, 1], [0.3, 1.5, 1.5], integers=True, max_iter=3),
         ],
         "awkward_run": [
@@ -454,9 +463,10 @@ def damped_newton_runs(rng, reference):
             run("funnel", [1, 2], [5, 3], tol=1e-8),  # needs short steps at first
         ],
         "damped_to_end": [
-            run("quartic", [1, 2, 3, 4], [1, 1, 1, 1], needs_the_two_norm),
-            run("quartic", [1e9, 3e9], [1e-3, 1e-3], converges, tol=1e-6, max_iter=60),  # tiny steps, tiny f
+            run("quartic", [1e3, 2e3, 3e3, 4e3], [0.02, 0.02, 0.02, 0.02], needs_the_two_norm),
+            run("quartic", [1e21, 3e21], [3e-9, 3e-9], converges, tol=1e-6, max_iter=60),  # tiny steps, tiny f
             runs.solved(Valley(), [-1.0, 0.0]),
             run("funnel", [1, 2], [9, 6], runs_out, tol=1e-9, max_iter=3),  # rejected trials are not steps
+            run("wells", [2, 1], [0.05, 1.3], runs_out, tol=1e-9, max_iter=2),  # ends where H is indefinite
         ],
     }

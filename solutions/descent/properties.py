@@ -51,9 +51,9 @@ class Landscape:
         return f"{self.profile}{len(self.weights)}d"
 
 
-def upright(profile, *weights):
-    """The cost Σ weightᵢ · profile(θᵢ)."""
-    return Landscape(profile, np.array(weights, float), np.eye(len(weights)), np.zeros(len(weights)))
+def upright(profile, *weights, centre=0.0):
+    """The cost Σ weightᵢ · profile(θᵢ − centre)."""
+    return Landscape(profile, np.array(weights, float), np.eye(len(weights)), np.full(len(weights), centre))
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,12 @@ class Run:
         return self.options.get("tol", 1e-3)
 
     def path_of(self, method):
-        budget = 2000 + 50 * self.options.get("max_iter", 200)
+        # The budgets only end endless loops. They leave room for the most lavish search for a step or for λ.
+        steps = self.options.get("max_iter", 200)
+        budgets = {"f": 2000 + 100 * steps, "grad_f": 500 + 50 * steps, "hess_f": 20000}
         functions = [
-            Counted(getattr(self.cost, name), budget, f"{self.cost}.{name}") for name in FUNCTIONS_TAKEN[method.name]
+            Counted(getattr(self.cost, name), budgets[name], f"{self.cost}.{name}")
+            for name in FUNCTIONS_TAKEN[method.name]
         ]
         return as_path(method(*functions, self.theta0, **self.options), len(self.theta0))
 

@@ -6,7 +6,6 @@ from properties import assert_moves, first
 from optkit.checks import assert_close, show
 
 HALVINGS = 0.5 ** np.arange(100)
-ROWS_JUDGED = 201  # more than any run allows; a longer path fails the stopping rule
 
 
 def fixed_steps(run, path):
@@ -45,7 +44,7 @@ RULES = {
 
 def assert_follows(rule, run, path, tol=1e-10):
     assert_moves(path)
-    path = path[:ROWS_JUDGED]
+    path = path[: run.options.get("max_iter", 20000) + 1]  # further rows are the stopping rule's affair
     taken, expected = np.diff(path, axis=0), rule(run, path[:-1])
     row = first(~(np.abs(taken - expected).max(axis=1) / (1 + np.abs(expected).max(axis=1)) <= tol))
     if row is not None:
@@ -57,7 +56,7 @@ def assert_follows(rule, run, path, tol=1e-10):
 def assert_damped_directions(run, path):
     """Every step goes along −(H + λI)⁻¹g, for some λ ≥ 0 that makes the matrix positive definite."""
     assert_moves(path)
-    path = path[:ROWS_JUDGED]
+    path = path[: run.options.get("max_iter", 200) + 1]
     points, steps = path[:-1], np.diff(path, axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     row = first(lengths == 0)

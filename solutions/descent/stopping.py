@@ -27,22 +27,22 @@ def start_with_zero_gradient(method, **options):
 def tie_at_the_start(method, **options):
     # The gradient is (3, 4): its 2-norm is exactly 5, and no other norm is within these bounds.
     for tol in (5.0, 5 - 1e-9):
-        checked_path(method, upright("bowl", 0.5, 0.5), [6.0, 8.0], tol=tol, max_iter=2, **options)
+        checked_path(method, upright("bowl", 0.5, 0.5, centre=16.0), [22.0, 24.0], tol=tol, max_iter=2, **options)
 
 
 def tie_on_the_way(method, **options):
     # In one dimension every way to compute a norm is exact, so the answer's own path supplies a tie.
-    cost = upright("quartic", 0.1)
-    path = checked_path(method, cost, [1.5], max_iter=2, **options)
+    cost = upright("quartic", 0.1, centre=4.0)
+    path = checked_path(method, cost, [5.5], max_iter=2, **options)
     assert_moves(path)
     reached = float(abs(cost.grad_f(path[1])[0]))
     for tol in (reached, reached * (1 - 1e-9)):
-        checked_path(method, cost, [1.5], tol=tol, max_iter=3, **options)
+        checked_path(method, cost, [5.5], tol=tol, max_iter=3, **options)
 
 
 def default_tol(method, **options):
     for norm in (0.999e-3, 1.001e-3):
-        checked_path(method, upright("bowl", 0.5), [2 * norm], max_iter=2, **options)
+        checked_path(method, upright("bowl", 0.5, centre=1.0), [1 + 2 * norm], max_iter=2, **options)
 
 
 EDGES = [no_step_and_one, start_with_zero_gradient, tie_at_the_start, tie_on_the_way, default_tol]

@@ -7,6 +7,7 @@ from properties import Run, assert_converges, assert_lowers_f, assert_moves, ass
 from optkit.checks import Counted, assert_close, matrix, number, show, vector
 
 BOWL = upright("bowl", 1, 2)  # ½ θ₀² + θ₁²
+MOVED_BOWL = upright("bowl", 1, 2, centre=-3.0)
 WELLS = upright("wells", 1, 1)  # a saddle at (0, 1), between minima at (±1, 1)
 
 
@@ -123,7 +124,7 @@ def test_gradient_descent_searched(gradient_descent):
 
 def test_gradient_descent_stops(gradient_descent):
     """Stops at the first point within tol."""
-    run = Run(BOWL, np.array([4.0, 2.0]), {"alpha": 0.4, "tol": 0.05, "max_iter": 50})
+    run = Run(MOVED_BOWL, np.array([1.0, -1.0]), {"alpha": 0.4, "tol": 0.05, "max_iter": 50})
     assert_runs_to_tol(gradient_descent, run, within=15)
 
 
@@ -143,7 +144,7 @@ def test_newton_step_values(newton_step, g, H, expected):
 
 def test_newton_quadratic(newton):
     """Solves a quadratic in one step, from integers."""
-    assert_path(Run(BOWL, np.array([4, 2])).path_of(newton), [[4, 2], [0, 0]])
+    assert_path(Run(MOVED_BOWL, np.array([4, 2])).path_of(newton), [[4, 2], [-3, -3]])
 
 
 def test_newton_quartic(newton):
@@ -154,7 +155,8 @@ def test_newton_quartic(newton):
 
 def test_newton_stops(newton):
     """Stops at the first point within tol."""
-    assert_runs_to_tol(newton, Run(upright("quartic", 1, 2), np.array([4, 2]), {"tol": 0.05}), within=10)
+    run = Run(upright("quartic", 1, 2, centre=-3.0), np.array([1, -1]), {"tol": 0.05})
+    assert_runs_to_tol(newton, run, within=10)
 
 
 @pytest.mark.parametrize("kind", [float, int])
@@ -166,13 +168,14 @@ def test_momentum_steps(momentum, kind):
 
 def test_momentum_stops(momentum):
     """Stops at the first point within tol."""
-    run = Run(BOWL, np.array([4.0, 2.0]), {"alpha": 0.3, "beta": 0.2, "tol": 0.05, "max_iter": 50})
+    run = Run(MOVED_BOWL, np.array([1.0, -1.0]), {"alpha": 0.3, "beta": 0.2, "tol": 0.05, "max_iter": 50})
     assert_runs_to_tol(momentum, run, within=15)
 
 
 def test_damped_newton_quadratic(damped_newton):
     """Solves a convex quadratic to tol 1e-8 in at most 10 steps."""
-    assert_runs_to_tol(damped_newton, Run(upright("bowl", 1, 30), np.array([4, 2]), {"tol": 1e-8}), within=10)
+    run = Run(upright("bowl", 1, 30, centre=-3.0), np.array([1, -1]), {"tol": 1e-8})
+    assert_runs_to_tol(damped_newton, run, within=10)
 
 
 def test_damped_newton_saddle(damped_newton):
@@ -191,7 +194,7 @@ def test_damped_newton_saddle(damped_newton):
 
 def test_damped_newton_overshoot(damped_newton):
     """Lowers f at every step, on a convex cost where a full Newton step overshoots."""
-    run = Run(upright("funnel", 1, 2), np.array([3.0, -2.0]), {"max_iter": 2})
+    run = Run(upright("funnel", 1, 2, centre=9.0), np.array([12.0, 7.0]), {"max_iter": 2})
     path = run.path_of(damped_newton)
     assert_moves(path)
     assert_lowers_f(run, path)
