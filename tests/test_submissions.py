@@ -158,5 +158,5 @@ def test_feedback_has_hints_and_pictures_and_fits_a_phone(name, page, tmp_path):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((tmp_path / "feedback/ann.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.get_by_text("Likely mistake").count() == len(room.exercises)
+    assert page.get_by_text("Likely mistake").count() == page.get_by_text("checks failed").count() >= 5
     assert page.locator("figure path.yours").count() > 0

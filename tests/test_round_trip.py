@@ -1,0 +1,38 @@
+"""Each LMS's download and export through the real command. tests/lms has the rules of each format."""
+
+import csv
+import io
+import zipfile
+
+import pytest
+
+from optgrade.files import to_text
+from tests.lms import made_up
+from tests.support import BIASED, RIGHT, grades, notebook, optgrade, write_all
+
+
+@pytest.mark.parametrize("lms", made_up.SYSTEMS)
+def test_download_in_upload_out(lms, small_course, tmp_path):
+    download, export, id_of = made_up.SYSTEMS[lms]
+    work = {
+        made_up.NORA: {"samples.ipynb": notebook(RIGHT).encode()},
+        made_up.ZOE: {"samples.py": BIASED.encode()},
+        made_up.OMAR: {"samples.pdf": b"%PDF"},
+    }
+    files = download(work, "samples") if lms == "nbgrader" else download(work)
+    roster = write_all(tmp_path, {"export.csv": export(made_up.CLASS, "Samples", 20)}) / "export.csv"
+    path, out = made_up.zipped(tmp_path / "download.zip", files), tmp_path / "out"
+    optgrade("grade", "samples", path, "--roster", roster, "--out", out, cwd=small_course)
+
+    rows = grades(out)
+    assert [rows.pop(str(getattr(student, id_of)))["total"] for student in work] == ["10", "4", ""]
+    assert [row["status"] for row in rows.values()] == ["no submission"]
+    if lms in ("canvas", "moodle", "blackboard", "brightspace"):
+        text = to_text(next(out.glob("upload/*grades*")).read_bytes())
+        lines = list(csv.reader(io.StringIO(text), delimiter="\t" if "\t" in text else ","))
+        people = [line for line in lines[1:] if "Points Possible" not in line[0]]
+        assert [{"20", "20.00", "8", "8.00"} & set(line) != set() for line in people] == [True, True]
+        assert sum("8" in line or "8.00" in line for line in people) == 1
+    if lms in ("canvas", "moodle", "brightspace"):
+        archive = zipfile.ZipFile(out / f"upload/{lms}-feedback.zip")
+        assert any(b"divides by n - 1" in archive.read(name) for name in archive.namelist())
