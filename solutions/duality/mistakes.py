@@ -213,8 +213,8 @@ ROBUST_BALL = {
     "Points are dropped more than once. Fit the soft ball a single time.": {
         "    z, r": "    if C * kept.sum() > 1:\n        kept[kept] = soft_ball(X[kept], C)[2] <= 1e-3\n    z, r"
     },
-    "Two points are always dropped. Let the slacks decide: there may be many, or none.": {
-        "np.ravel(xi) <= 1e-3": "np.argsort(np.argsort(-xi)) >= 2"
+    "The farthest 1/C points are dropped. That is only an upper bound: let the slacks decide.": {
+        "np.ravel(xi) <= 1e-3": "np.argsort(np.argsort(-xi)) >= int(1 / C)"
     },
     "kept is worked out again from the final ball. It should say which points the soft ball let stay.": {
         "r, kept": "r, np.linalg.norm(X - z, axis=1) <= r + 1e-3"

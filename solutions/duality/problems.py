@@ -23,8 +23,8 @@ def draw(rng, reference):
         sample.projection_in_integers(),
     ]
     clouds = [
-        sample.hard_ball(points=9, dimension=2, support=3),
-        sample.hard_ball(points=9, dimension=2, support=2, small=True),
+        sample.hard_ball(points=7, dimension=2, support=3),
+        sample.hard_ball(points=7, dimension=2, support=2, small=True),
         sample.hard_ball(points=26, dimension=3, support=4, integers=True),
         sample.hard_ball(points=4, dimension=6, support=3),
         sample.hard_ball(points=6, dimension=6, support=5),

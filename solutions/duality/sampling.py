@@ -131,7 +131,7 @@ class Sampler:
 
     def _cloud(self, points, dimension, integers, small):
         """At unit scale, where solvers are accurate, but lopsided and off the origin, where mistakes show."""
-        spread = 0.45 if small else 1.1 if dimension < 4 else 0.7
+        spread = 0.35 if small else 1.1 if dimension < 4 else 0.7
         X = self.rng.normal(size=(points, dimension)) * self.rng.uniform(0.6, 1.4, (points, 1)) * spread
         X += self.rng.uniform(-1, 1, dimension)
         return X.round().astype(int) if integers else X.round(2)
