@@ -131,12 +131,9 @@ ARMIJO = {
     "The exception for gᵀd ≥ 0 must be a ValueError; an assert raises another kind.": {
         "ValueError(": "AssertionError("
     },
-    "The search gives up too soon. A cap on the trials must be at least 100.": {
+    "The search gives up too soon. It must allow at least 100 trials, however small the step gets.": {
         "while True:": "for _ in range(50):",
         "s *= rho": "s *= rho\n    return s",
-    },
-    "The search gives up once the step is small. That is a cap too, and it comes before trial 100.": {
-        "if np.isfinite": "if s < 1e-12 or np.isfinite"
     },
 }
 

@@ -173,7 +173,7 @@ def probes(rng, reference):
         probe(signed(rng, 1e-9, 3e-9, 2), frequency=1e9, tol=1e-7, h=1e-9),
         probe(signed(rng, 0.1, 0.9, 2), h=rng.uniform(0.2, 0.5)),
         probe(signed(rng, 3, 9, 4) * [1, 0, 1, 1], h=rng.uniform(0.05, 0.2)),
-        probe(rng.integers(1, 5, 2) * [-1, 1], h=1),
+        probe(rng.integers(1, 5, 2) * [-1, 1], h=3),
     ]
 
 
@@ -352,7 +352,7 @@ def gradient_descent_runs(rng, reference):
             runs.solved(upright("bowl", 2 * (1 - 0.98e-4)), [1.0], max_iter=1),
         ],
         "descent_to_end": [
-            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.4),
+            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.4, max_iter=60),
             run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, tol=1e-7, max_iter=60),
             run("bowl", [0.5, 0.7, 1.3], [3, 2, 2], clearly, needs_the_two_norm, base=-5.0, tol=0.05, max_iter=40),
             run("quartic", [1, 2], [1, 1], runs_out, alpha=0.1, max_iter=4),
@@ -397,7 +397,7 @@ def momentum_runs(rng, reference):
             run("quartic", [1, 2], [1, 1], alpha=0.1, beta=0.0, max_iter=4),
         ],
         "momentum_to_end": [
-            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.5, beta=0.2),
+            run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.5, beta=0.2, max_iter=60),
             run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, beta=0.02, tol=1e-7, max_iter=60),
             run("bowl", [1], [3], converges, alpha=0.05, tol=0.4, max_iter=60),  # within tol while still moving fast
             run("quartic", [1, 2], [1, 1], runs_out, max_iter=4),

@@ -264,6 +264,15 @@ def momentum__moving_average_rescaled(grad_f, theta0, alpha=1e-3, beta=0.9, tol=
     return tuple(map(tuple, _walk(advance, grad_f, theta0, tol, max_iter)))
 
 
+def momentum__idling_once_done(grad_f, theta0, alpha=1e-3, beta=0.9, tol=1e-3, max_iter=20000):
+    rows, v = [theta0], 0
+    for _ in range(max_iter):
+        if np.linalg.norm(grad_f(rows[-1])) > tol:
+            v = v * beta - grad_f(rows[-1]) * alpha
+            rows += [rows[-1] + v]
+    return rows
+
+
 def _is_positive_definite(H):
     try:
         np.linalg.cholesky(H)
