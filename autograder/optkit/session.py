@@ -93,12 +93,12 @@ class Session:
     def _load(self, borrowed: list[str]) -> float:
         """Loads the plan unless it is loaded, and returns the seconds that the successful try took."""
         while self.plan and self._borrowed != borrowed and self._tries_left:
-            self._discard()
             self.host.seconds_left = LOAD_SECONDS
             clock = _StepClock(len(self.plan.statements))
             try:
                 trouble = self.host.load(self.plan.program, sorted(self._skip), borrowed, clock)
             except Stopped as stop:
+                self._discard()
                 self._drop(self.plan, clock.slowest() if stop.out_of_time else clock.step, stop)
                 continue
             for number, error in trouble:

@@ -28,7 +28,9 @@ def _parse(text: str, day_first: bool) -> datetime | None:
     import dateparser
 
     order = {"DATE_ORDER": "DMY"} if day_first else {}
-    return dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"], **order})
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], **order}
+    parsed: datetime | None = dateparser.parse(text, settings=settings)
+    return parsed
 
 
 def read_stamp(text: str, zone: ZoneInfo) -> datetime | None:

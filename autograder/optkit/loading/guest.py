@@ -54,7 +54,6 @@ class Guest:
         self.output = Output()
         self.modules: dict[str, ModuleType] = {}
         self.lent: Mapping[str, Callable[..., Any]] = {}
-        self.trouble: list[tuple[int, str]] = []
         self.builtins = vars(builtins) | {
             "__import__": self._import,
             "print": self._print,
@@ -70,7 +69,10 @@ class Guest:
         borrowed: Collection[str],
         announce: Callable[[int], None],
     ) -> list[tuple[int, str]]:
-        """Runs the steps, and returns what went wrong with any of them."""
+        """Runs the steps in new modules, and returns what went wrong with any of them."""
+        while self.modules:
+            vars(self.modules.popitem()[1]).clear()  # frees what an earlier load holds
+        self.trouble: list[tuple[int, str]] = []
         self.program, self.skip, self.announce = program, skip, announce
         self.pinned = {name: self._forwarder(name) for name in borrowed}
         for filename, (_, source) in program["sources"].items():
