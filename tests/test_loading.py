@@ -39,6 +39,20 @@ def run(*sources, **helpers):
         ["import no_such_module, math", "def f():\n    import nor_this\n    return math.floor(1.5)"],
         ["from math import *", "def f():\n    return floor(1.5)"],
         ["f = lambda: 1"],
+        ["if __name__ == '__main__':\n    def f():\n        return 1"],
+        ["M = np.zeros((1, 1))", "np.fill_diagonal(M, 1)", "def f():\n    return M.item()"],
+        ["class C: pass", "setattr(C, 'a', 1)", "def f():\n    return C.a"],
+        ["globals().update(A=1)", USES_A],
+        [
+            "import functools\n@functools.singledispatch\ndef g(x): pass",
+            "@g.register(int)\ndef _(x): return x",
+            "def f():\n    return g(1)",
+        ],
+        ["from math import floor", "def f():\n    return floor(1.5)", "for floor in range(3): pass"],
+        ["def A(): pass", "A = 1", USES_A],
+        ["A = 2 if input('More?') == 'y' else 1", USES_A],
+        ["import os\nif os.name:\n    os.chdir('/no/such/folder')\n    A = 1", USES_A],
+        [">>> def f():\n...     return 1\n..."],
         ["def f(x: Missing = None) -> AlsoMissing:\n    return 1"],
         ["    def f():\n        return 1"],
         ["%time A = 1", "x = !ls", "f?", "%%bash\nA=2", USES_A],
@@ -70,6 +84,7 @@ def test_the_answer_is_found(cells):
     [
         "from helper import f",
         "from helper import *\ndef f():\n    pass",
+        "%run lib/helper.py",
         "import lib.helper\nf = lib.helper.f",
         "from lib import helper\ndef f():\n    return helper.f()",
     ],
@@ -81,7 +96,9 @@ def test_a_helper_module_is_loaded_as_tolerantly(main):
 
 
 def test_only_what_the_answer_needs_is_run():
-    plan = make_plan([Cell("", "x = 1\nvalue = slow()\nA = 2\ndef f(x):\n    return x.value + A")], [], ["f"])
+    plan = make_plan(
+        [Cell("", "x = 1\nvalue = slow()\nA = 2\nslow(A)\nslow(f)\ndef f(x):\n    return x.value + A")], [], ["f"]
+    )
     assert [sorted(statement.binds) for statement in plan.statements] == [["A"], ["f"]]
 
 

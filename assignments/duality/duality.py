@@ -399,7 +399,7 @@ with when_ready():
 # Raise `ValueError` if $C \le 1/n$. Any larger $C$ is valid, above 1 too.
 #
 # The primal is the shorter way. If you prefer the dual, the table says which points reveal the radius. (When $1/C$ is
-# a whole number there may be none, and a range of radii is then optimal. Any of them is right.)
+# a whole number there may be none, and a range of radii is then optimal. The checks avoid that case.)
 
 # %%
 def soft_ball(X, C):

@@ -45,6 +45,10 @@ ADVICE = {
     r"broadcast|Incompatible dimensions|mismatch in its core dimension|not aligned|values to unpack": (
         "Two shapes do not fit. Does the code assume a certain dimension, or use * where it needs @?"
     ),
+    r"Singular matrix": (
+        "That matrix has an eigenvalue of 0, so it has no inverse. "
+        "If you add to its diagonal, lifting the lowest eigenvalue to 0 is not enough: leave a margin."
+    ),
     r"truth value of an array": "A condition compares a whole array. Reduce it first, with a norm or .all().",
     r"unexpected keyword argument|positional argument": "Keep each signature as the exercise gives it.",
     r"^NameError": (
@@ -55,7 +59,6 @@ ADVICE = {
     r"^MemoryError": "It used more memory than the limit allows. Does a list or an array grow without end?",
     r"^RecursionError": "The function calls itself too deeply. Use a loop.",
     r"^SystemExit": "It ends the program instead of returning. Use `return` or `raise`.",
-    r"^EOFError": "It waits for input(), and nobody is there to type. Use only the arguments.",
     r"^PermissionError|^FileNotFoundError": "The grader gives your code no files, programs or network.",
 }
 

@@ -2,7 +2,7 @@
 
 from optkit.compare import assert_close
 from optkit.functions import Counted, Portable
-from optkit.hints import Mistake
+from optkit.hints import Mistake, mistakes_in
 from optkit.pictures import circle, contours, frame_around, illustrated, layer
 from optkit.records import Picture
 from optkit.values import mask, matrix, number, parts, show, vector
@@ -20,6 +20,7 @@ __all__ = [
     "layer",
     "mask",
     "matrix",
+    "mistakes_in",
     "number",
     "parts",
     "show",

@@ -27,8 +27,9 @@ def assert_close(got: ArrayLike, expected: ArrayLike, what: str, *, tol: float =
     error = np.abs(got - expected).max(initial=0)
     allowed = tol * (1 + np.abs(expected).max(initial=0))
     if not error <= allowed:
+        digits = 14 if show(got[()]) == show(expected[()]) else 6
         message = (
-            f"{capital(what)} is {show(got[()])} but should be {show(expected[()])}: "
+            f"{capital(what)} is {show(got[()], digits)} but should be {show(expected[()], digits)}: "
             f"off by {error:.3g}, where {allowed:.1g} is allowed. {why}"
         )
         raise Mismatch(message.strip(), what, got, expected)

@@ -13,6 +13,7 @@ from optkit.values import Array
 # For each case that failed: which complaint it drew, then a few numbers that sum up what came back.
 Fingerprint = Mapping[str, Sequence[float]]
 TOLERANCE = 0.01  # wide enough for two solvers, or two orders of arithmetic, to agree
+UNSTABLE = 1 / 6  # the share of failing cases that may differ: in a run that blows up, rounding decides how
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,15 @@ class Mistake:
     exercise: str
     hint: str
     edits: Mapping[str, str]
+
+
+def mistakes_in(exercise: str, table: Mapping[str, Mapping[str, str] | list[Mapping[str, str]]]) -> list[Mistake]:
+    """From a table of each hint's edits. A list holds several ways to make the same mistake."""
+    return [
+        Mistake(exercise, hint, edits)
+        for hint, ways in table.items()
+        for edits in (ways if isinstance(ways, list) else [ways])
+    ]
 
 
 def symptom(complaint: str, returned: Any) -> list[float]:
@@ -47,13 +57,20 @@ def _arrays(value: Any) -> Iterator[Array]:
 
 def recognise(seen: Fingerprint, known: Sequence[tuple[str, Fingerprint]], cases: int) -> tuple[str, ...]:
     """The hints of the known mistakes that fail the same cases, in the same way, with the same values."""
-    alike = [(hint, other) for hint, other in known if seen and _complaints(other) == _complaints(seen)]
-    same = [hint for hint, other in alike if all(_close(seen[case], other[case]) for case in seen)]
-    if not same and len(seen) <= cases / 2:
+    if not seen:
+        return ()
+    distances = [(_cases_apart(seen, other), hint) for hint, other in known]
+    least = min(distances, default=(cases, ""))[0]
+    nearest = [hint for distance, hint in distances if distance == least <= UNSTABLE * len(seen)]
+    if not nearest and len(seen) <= cases / 3:
         # Where the answer is free to differ (a choice of rule), failing the same few cases is telling enough.
-        same = [hint for hint, _ in alike]
-    hints = tuple(dict.fromkeys(same))
+        nearest = [hint for hint, other in known if _complaints(other) == _complaints(seen)]
+    hints = tuple(dict.fromkeys(nearest))
     return hints if len(hints) <= 2 else ()
+
+
+def _cases_apart(ours: Fingerprint, theirs: Fingerprint) -> int:
+    return len({*ours, *theirs}) - sum(_close(ours[case], theirs[case]) for case in ours if case in theirs)
 
 
 def public_part(known: Sequence[tuple[str, Fingerprint]]) -> list[tuple[str, Fingerprint]]:
@@ -68,4 +85,6 @@ def _complaints(fingerprint: Fingerprint) -> dict[str, float]:
 
 def _close(ours: Sequence[float], theirs: Sequence[float]) -> bool:
     room = TOLERANCE * (2 + theirs[3] / 4)
-    return ours[1] == theirs[1] and all(abs(a - b) <= room for a, b in zip(ours[2:], theirs[2:], strict=True))
+    return list(ours[:2]) == list(theirs[:2]) and all(
+        abs(a - b) <= room for a, b in zip(ours[2:], theirs[2:], strict=True)
+    )

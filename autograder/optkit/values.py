@@ -57,7 +57,7 @@ def _stack(value: Any) -> Array | None:
     return None if kind is None or array.size > MAX_ITEMS else array.astype(kind, copy=False)
 
 
-def show(value: Any) -> str:
+def show(value: Any, digits: int = 6) -> str:
     """A short rendering of a value, as a student would type it."""
     if isinstance(value, Opaque):
         return f"<{printable(value.kind, 60)}>"
@@ -65,9 +65,9 @@ def show(value: Any) -> str:
         return f"<array of shape {value.shape}>"
     if isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim):
         items = [*value[:3], ..., *value[-2:]] if len(value) > 6 else value
-        return f"[{', '.join('…' if item is ... else show(item) for item in items)}]"
+        return f"[{', '.join('…' if item is ... else show(item, digits) for item in items)}]"
     if isinstance(value, float):
-        text = f"{value:.6g}"
+        text = f"{value:.{digits}g}"
         return f"{text}.0" if text.lstrip("-").isdigit() else text
     return printable(repr(value) if isinstance(value, str) else str(value), 200)
 

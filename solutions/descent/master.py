@@ -324,7 +324,7 @@ check("armijo")
 # > way. Its **iteration count** is $k$.
 #
 # Read that as a programmer. The first point may be `theta0` itself, and `max_iter` may be 0: then the path has one
-# row. It never has more than `max_iter` + 1.
+# row. It never has more than `max_iter` + 1. And `tol` may be 0 too.
 #
 # ### Exercise `gradient_descent` ({{ points.gradient_descent }} points)
 #

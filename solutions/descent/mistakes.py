@@ -1,16 +1,11 @@
 """Known mistakes: small edits to the master, each with the hint that a student who makes it gets."""
 
-from optkit.checks import Mistake
+from optkit.checks import mistakes_in
 
 LOOP = "for _ in range(max_iter):"
 STOP = "np.linalg.norm(g) <= tol"
 COPY = "np.array(theta0, dtype=float)"
 RETURN = "return np.array(path)"
-
-
-def mistakes_in(exercise, table):
-    return [Mistake(exercise, hint, edits) for hint, edits in table.items()]
-
 
 GRAD = {
     "The inner derivative of a − θ₀ is −1, so the first term's sign flips.": {"-2 * (a - x)": "2 * (a - x)"},
@@ -28,7 +23,11 @@ GRAD = {
     },
     "The components are swapped: the derivative by θ₀ comes first.": {"x**2)])": "x**2)])[::-1]"},
     "The parameter a is ignored: 1 is only its default.": {"(a - x)": "(1 - x)"},
-    "The parameter b is ignored: 100 is only its default.": {"4 * b": "400", "2 * b": "200"},
+    "The parameter b is ignored: 100 is only its default.": [
+        {"4 * b": "400", "2 * b": "200"},
+        {"4 * b": "400"},
+        {"2 * b": "200"},
+    ],
     "With an integer theta the result is cut to integers. np.zeros_like and np.empty_like copy the dtype.": {
         "x**2)])": "x**2)]).astype(theta.dtype)"
     },
@@ -42,7 +41,13 @@ GRAD = {
 
 HESSIAN = {
     "In entry [0, 0], the curvature of (a − θ₀)² is missing.": {"2 - 4 * b * y": "-4 * b * y"},
-    "Entry [0, 0] needs the product rule: θ₀ occurs both in front of the bracket and inside it.": {"12 * b": "4 * b"},
+    "Entry [0, 0] needs the product rule: θ₀ occurs both in front of the bracket and inside it.": [
+        {"12 * b": "4 * b"},
+        {"12 * b": "8 * b"},
+    ],
+    "Entry [0, 0] may be negative: above the valley's floor the surface curves downwards.": {
+        "2 - 4 * b * y + 12 * b * x**2": "abs(2 - 4 * b * y + 12 * b * x**2)"
+    },
     "In entry [0, 0], the term with θ₁ has the wrong sign.": {"2 - 4 * b * y": "2 + 4 * b * y"},
     "Entry [0, 0] keeps only products of first derivatives (the Gauss-Newton matrix). The Hessian has more.": {
         "2 - 4 * b * y + 12": "2 + 8"
@@ -59,6 +64,14 @@ HESSIAN = {
         "x, y = theta": "return [(grad(theta + e, a, b) - grad(theta - e, a, b)) / 2e-6 for e in 1e-6 * np.eye(2)]"
     },
 }
+
+
+def in_a_copy(copy, ahead, behind, back, result="0.0 * theta"):
+    """The edit to the loop that most students write: it moves one coordinate of a copy, and moves it back."""
+    body = [ahead, "front = f(x)", behind, "g[i] = (front - f(x)) / (2 * h)", back]
+    loop = f"x, g = {copy}, {result}\n    for i in range(len(x)):\n        {'; '.join(body)}\n    return g"
+    return {"nudges = h * np.eye(len(theta))": loop}
+
 
 NUMERICAL_GRAD = {
     "These are forward differences. Central ones evaluate f on both sides of theta.": {
@@ -87,17 +100,31 @@ NUMERICAL_GRAD = {
     "All coordinates move at once. Each component needs its own coordinate moved, and no other.": {
         "np.eye(len(theta))": "np.ones((len(theta), len(theta)))"
     },
-    "Earlier coordinates stay moved while later ones are tried. Start each from theta itself.": {"np.eye": "np.tri"},
-    "With an integer theta, the small step is lost: a copy of an integer array cannot hold fractions.": {
-        "f(theta + nudge)": "f((theta + nudge).astype(theta.dtype))",
-        "f(theta - nudge)": "f((theta - nudge).astype(theta.dtype))",
+    "Earlier coordinates stay moved while later ones are tried. Start each from theta itself.": [
+        {"np.eye": "np.tri"},
+        in_a_copy("theta * 1.0", "x[i] += h", "x[i] -= 2 * h", "pass"),
+    ],
+    "With an integer theta, the small step is lost: a copy of an integer array cannot hold fractions.": [
+        in_a_copy("theta.copy()", "x[i] += h", "x[i] = theta[i] - h", "x[i] = theta[i]"),
+        in_a_copy("theta.copy()", "x[i] += h", "x[i] -= 2 * h", "x[i] += h"),
+        in_a_copy("theta.copy()", "x[i] += h", "x[i] = theta[i] - h", "x[i] = theta[i]", result="0 * theta"),
+        in_a_copy("theta.copy()", "x[i] += h", "x[i] -= 2 * h", "x[i] += h", result="0 * theta"),
+        {"h * np.eye(len(theta))": "(h * np.eye(len(theta))).astype(theta.dtype)"},
+    ],
+    "With an integer theta the result is cut to integers. np.zeros_like and np.empty_like copy the dtype.": {
+        "in nudges])": "in nudges]).astype(theta.dtype)"
     },
     "The code assumes two dimensions. theta may have any length.": {"np.eye(len(theta))": "np.eye(2, len(theta))"},
 }
 
 ARMIJO = {
-    "This accepts any decrease. The condition asks for more: the fraction c of what the slope promises.": {
-        "<= here + c * s * slope": "< here"
+    "This accepts any decrease. The condition asks for more: the fraction c of what the slope promises.": [
+        {"<= here + c * s * slope": "< here"},
+        {" + c * s * slope": ""},
+    ],
+    "d is scaled to length 1. Use it as it is given.": {"slope = g": "d = d / np.linalg.norm(d)\n    slope = g"},
+    "A huge value of f is still finite. Test with np.isfinite, and not against a large number.": {
+        "np.isfinite(there)": "abs(there) < 1e30"
     },
     "The bound has the wrong sign. gᵀd is already negative, so the term is added.": {"here + c": "here - c"},
     "The bound must shrink with the step: its factor s is missing.": {"c * s * slope": "c * slope"},
@@ -172,9 +199,10 @@ PATHS = {
     "A gradient whose norm equals tol is small enough: the rule has ≤, not <.": {"<= tol": "< tol"},
     "It stops on the gradient's largest component. The rule uses the 2-norm.": {"norm(g)": "norm(g, np.inf)"},
     "It compares the squared norm with tol. The rule uses the norm itself.": {STOP: "g @ g <= tol"},
-    "It stops when the step is short. The rule looks at the gradient.": {
-        STOP: "not g.any() or len(path) > 1 and np.linalg.norm(theta - path[-2]) <= tol"
-    },
+    "It stops when the step is short. The rule looks at the gradient.": [
+        {STOP: "not g.any() or len(path) > 1 and np.linalg.norm(theta - path[-2]) <= tol"},
+        {STOP: f"{STOP} or len(path) > 1 and np.linalg.norm(theta - path[-2]) <= 1e-12"},
+    ],
     "It takes one more step after reaching tol: test the gradient at the point where you are, before stepping.": {
         STOP: "not g.any() or len(path) > 1 and np.linalg.norm(grad_f(path[-2])) <= tol"
     },
@@ -211,6 +239,10 @@ NEWTON_STEP = {
     "The minus sign is missing: this solves H d = g.": {"-g)": "g)"},
     "This multiplies by H. The equation has to be solved for d.": {SOLVE: "-H @ g"},
     "Dividing by H works entry by entry, and gives a matrix. Solve the linear system.": {SOLVE: "-g / H"},
+    "* multiplies entry by entry. The product of a matrix and a vector is written with @.": {
+        SOLVE: "-np.linalg.inv(H) * g"
+    },
+    "1 / H inverts each entry, and not the matrix. Solve the linear system.": {SOLVE: "-(1 / H) @ g"},
     "Only the diagonal of H is used. The other entries matter too.": {SOLVE: "np.linalg.solve(H * np.eye(len(g)), -g)"},
     "A Cholesky factorisation exists only for positive definite matrices, and H may be indefinite.": {
         SOLVE: "np.linalg.solve(np.linalg.cholesky(H).T, np.linalg.solve(np.linalg.cholesky(H), -g))"
@@ -285,7 +317,8 @@ DAMPED_NEWTON = {
     },
     "A fixed λ is too small for some Hessians. Make it depend on H.": {"1e-3 - 2 * lowest": "5.0"},
     "λ only lifts the lowest eigenvalue to 0, which leaves the matrix singular. It needs a margin.": {
-        "1e-3 - 2 * lowest": "-lowest"
+        # In H's own axes the zero is exact. Elsewhere rounding decides, which differs between processors.
+        f"d = {DIRECTION}": "w, V = np.linalg.eigh(H)\n        d = V @ newton_step(g @ V, np.diag(w - min(0, w[0])))"
     },
     "An eigenvalue of exactly 0 gets no damping, but such a matrix is not positive definite.": {
         "1e-3 - 2 * lowest": "-2 * lowest"

@@ -149,6 +149,7 @@ def points(rng, reference):
         point(off_the_floor() * [-1, 1] - [0, 4]),
         point(np.array([-rng.uniform(100, 300), rng.uniform(100, 300)])),
         point(np.array([rng.integers(2, 5), -rng.integers(1, 5)])),
+        point(np.array([signed(rng, 0.3, 0.6), rng.uniform(2, 4)])),  # H is indefinite here
         point(shared, a=rng.uniform(2, 3)),
         point(shared, b=rng.uniform(3, 30)),
         point(np.array([rng.uniform(0.5, 2), -rng.uniform(0.5, 2)]), a=-rng.uniform(1, 3), b=rng.uniform(200, 500)),
@@ -257,6 +258,8 @@ def rays(rng, reference):
             parabola(-4 * (1 - 1.02e-4)),  # these two hold the default c between them
             parabola(-4 * (1 - 0.98e-4)),
             parabola(-6.0, weight=1e-20),  # a tiny slope is still downhill
+            parabola(-6.0, weight=1e150),  # and a huge f is still finite
+            parabola(-4.4, c=0.5),  # f rises a little, as a bound with the wrong sign would allow
         ],
         "cliff": [
             *(ray("bowl", 2, hole=[0.4, 1e9], in_hole=value) for value in ("nan", "inf", "-inf")),
@@ -340,6 +343,7 @@ def gradient_descent_runs(rng, reference):
             run("funnel", [2], [3], alpha=rng.uniform(0.3, 0.6), max_iter=5),
             run("bowl", [0.2, 0.5, 0.7], [4, 3, 5], integers=True, alpha=2, max_iter=5),
             run("bowl", [1, 5], [2, 1], climbs, alpha=3.0, max_iter=6),  # too long a step is still the step
+            runs.solved(upright("bowl", 1), [3e7], alpha=0.3, max_iter=2),  # nor is a huge gradient clipped
         ],
         "searched_run": [
             runs.solved(Valley(), [-1.0, 0.0], max_iter=3),
@@ -355,6 +359,7 @@ def gradient_descent_runs(rng, reference):
             run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.4, max_iter=60),
             run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, tol=1e-7, max_iter=60),
             run("bowl", [0.5, 0.7, 1.3], [3, 2, 2], clearly, needs_the_two_norm, base=-5.0, tol=0.05, max_iter=40),
+            runs.solved(upright("bowl", 1e15), [1e-16], alpha=7e-16, max_iter=30),  # tiny steps are no reason to stop
             run("quartic", [1, 2], [1, 1], runs_out, alpha=0.1, max_iter=4),
             run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
             run("bowl", [0.1, 3], [5, 1], clearly, runs_out, max_iter=3),
@@ -373,10 +378,12 @@ def newton_runs(rng, reference):
             run("funnel", [2], [1.3], climbs, max_iter=2),
             run("quartic", [1, 2, 3], [3, 4, 5], sound, integers=True, max_iter=3),
             run("quartic", [1e-9, 2e-9], [3, 2], sound, tol=1e-15, max_iter=3),
+            runs.solved(upright("quartic", 1), [3e7], max_iter=2),  # no step is too long
         ],
         "newton_to_end": [
             run("quartic", [1, 2, 3, 4], [0.3, 0.3, 0.3, 0.3], needs_the_two_norm),
             run("quartic", [1e18, 3e18], [3e-8, 3e-8], converges, tol=1e-7, max_iter=30),  # steps far shorter than tol
+            runs.solved(upright("quartic", 1e42), [3e-15]),
             run("quartic", [0.01, 0.02], [9, 7], converges, tol=0.3),
             run("quartic", [1, 2], [3, 2], runs_out, max_iter=4),
             runs.solved(upright("funnel", 2, centre=1.0), [3.2], max_iter=4),  # blowing up is no reason to stop
@@ -395,11 +402,13 @@ def momentum_runs(rng, reference):
             run("funnel", [2], [3], climbs, alpha=rng.uniform(0.3, 0.5), beta=0.995, max_iter=10),
             run("bowl", [1, 2, 3], [4, 3, 5], integers=True, alpha=0.15, beta=0.6, max_iter=6),
             run("quartic", [1, 2], [1, 1], alpha=0.1, beta=0.0, max_iter=4),
+            runs.solved(upright("bowl", 1), [3e7], alpha=0.3, max_iter=2),  # a huge gradient is not clipped
         ],
         "momentum_to_end": [
             run("bowl", [1, 1.5, 2, 2.5], [0.1, 0.1, 0.1, 0.1], needs_the_two_norm, alpha=0.5, beta=0.2, max_iter=60),
             run("bowl", [150, 200], [1, 2], converges, alpha=5e-3, beta=0.02, tol=1e-7, max_iter=60),
             run("bowl", [1], [3], converges, alpha=0.05, tol=0.4, max_iter=60),  # within tol while still moving fast
+            runs.solved(upright("bowl", 1e15), [1e-16], alpha=7e-16, beta=0.1, max_iter=30),  # tiny steps
             run("quartic", [1, 2], [1, 1], runs_out, max_iter=4),
             run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
         ],
@@ -465,6 +474,7 @@ def damped_newton_runs(rng, reference):
         "damped_to_end": [
             run("quartic", [1e3, 2e3, 3e3, 4e3], [0.02, 0.02, 0.02, 0.02], needs_the_two_norm),
             run("quartic", [1e21, 3e21], [3e-9, 3e-9], converges, tol=1e-6, max_iter=60),  # tiny steps, tiny f
+            runs.solved(upright("quartic", 1e42), [3e-15]),
             runs.solved(Valley(), [-1.0, 0.0]),
             run("funnel", [1, 2], [9, 6], runs_out, tol=1e-9, max_iter=3),  # rejected trials are not steps
             run("wells", [2, 1], [0.05, 1.3], runs_out, tol=1e-9, max_iter=2),  # ends where H is indefinite

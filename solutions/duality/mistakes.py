@@ -1,11 +1,6 @@
 """Known mistakes: each is an edit of the master's solution, with the hint for whoever behaves like it."""
 
-from optkit.checks import Mistake
-
-
-def mistakes_in(exercise, edits_by_hint):
-    return [Mistake(exercise, hint, edits) for hint, edits in edits_by_hint.items()]
-
+from optkit.checks import mistakes_in
 
 PROJECT = {
     "These multipliers are twice too large: is the ½ in your objective?": {" / 2)": ")"},
@@ -43,9 +38,9 @@ PROJECT = {
         "    problem = ": "    earlier.append((A, b))\n    problem = ",
         "[walls]": "[walls, *(M @ t <= v for M, v in earlier[:-1] if M.shape == A.shape)]",
     },
-    "When c is already inside, mu comes back as one number. It needs a zero for each row of A.": {
-        "    t = cp": "    if np.all(A @ c <= b):\n        return c, 0\n    t = cp"
-    },
+    "When c is already inside, mu has the wrong length. It needs a zero for each row of A.": [
+        {"    t = cp": f"    if np.all(A @ c <= b):\n        return c, {zeros}\n    t = cp"} for zeros in ("0", "0 * c")
+    ],
     "The results are rounded. Return them as the solver gives them.": {
         "t.value, walls.dual_value": "t.value.round(1), walls.dual_value.round(1)"
     },
@@ -105,6 +100,9 @@ ENCLOSING_BALL = {
     "z is the middle of the bounding box, which is not the centre of the smallest ball.": {
         "z = X.T @ mu.value": "z = (X.min(axis=0) + X.max(axis=0)) / 2"
     },
+    "The points are centred before solving, but the centre is not moved back.": {
+        "    mu = cp": "    X = X - X.mean(axis=0)\n    mu = cp"
+    },
     "r is measured from the origin. Measure it from the centre.": {
         "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
     },
@@ -134,9 +132,10 @@ SOFT_BALL = {
     "This is r², not r. Take the square root of the variable that stands for r².": {
         "np.sqrt(max(R.value, 0))": "R.value"
     },
-    "r is taken from the optimal value, but that includes the fines as well as r².": {
-        "max(R.value": "max(problem.value"
-    },
+    "r is too large. The optimal value includes the fines, and points with μ = C lie outside: use 0 < μ < C.": [
+        {"max(R.value": "max(problem.value"},
+        {"max(R.value": "max(squared_distances.value[within.dual_value > 1e-4].mean()"},
+    ],
     "r is the distance to the farthest point, but that point may be outside a soft ball.": {
         "np.sqrt(max(R.value, 0))": "np.linalg.norm(X - z.value, axis=1).max()"
     },
@@ -184,9 +183,10 @@ SOFT_BALL = {
 }
 
 ROBUST_BALL = {
-    "A solver's zeros are tiny positive numbers, so comparing ξ with 0 drops good points. Compare it with 1e-3.": {
-        "<= 1e-3": "<= 0"
-    },
+    "A solver's zeros are tiny positive numbers, so comparing ξ with 0 drops good points. Compare it with 1e-3.": [
+        {"<= 1e-3": "<= 0"},
+        {"np.ravel(xi) <= 1e-3": "np.abs(xi) + 1e-12 <= 0"},
+    ],
     "A point that is only just outside is kept. The threshold on ξ is 1e-3.": {"<= 1e-3": "<= 0.2"},
     "The points outside are the ones that are kept here. Keep the others.": {"<= 1e-3": "> 1e-3"},
     "kept is inverted: it should be True for the points that stay.": {"r, kept": "r, ~kept"},

@@ -19,7 +19,7 @@ def draw(rng, reference):
     polytopes = [
         corner,
         sample.projection(walls=5, dimension=2, prices=[2.8]),
-        sample.projection(walls=4, dimension=6, prices=[0.07, 0.5, 1.1]),
+        sample.projection(walls=4, dimension=6, prices=[0.04, 0.5, 1.1]),
         sample.projection_in_integers(),
     ]
     clouds = [
@@ -30,9 +30,7 @@ def draw(rng, reference):
         sample.hard_ball(points=6, dimension=6, support=5),
     ]
     fined, hard_limit = sample.soft_ball_and_hard_limit(points=20, C=(0.21, 0.24))
-    barely_fined = sample.soft_ball(
-        points=8, dimension=8, C=(1.005 / 8, 1.006 / 8), small=True
-    )  # 1/8 is exact in binary
+    barely_fined = sample.soft_ball(points=8, dimension=8, C=(1.005 / 8, 1.006 / 8), small=True)  # 1/8 is exact
     soft_balls = [
         fined,
         hard_limit,

@@ -6,7 +6,6 @@ It is made once and kept, so that every machine grades against the same numbers.
 import json
 import logging
 import warnings
-from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -34,51 +33,17 @@ def current_pack(course: Course, name: str, given: tuple[str, ...] | None = None
     if term.get("mistakes_stamp") == mistakes_stamp:
         return pack
 
+    from optgrade.course import rehearsal  # slow to import, and a run that finds the file current never needs it
+
     with warnings.catch_warnings(action="ignore"):
         if term.get("instances_stamp") != instances_stamp:
             log.info("%s: drawing this term's instances", name)
-            term = {"instances_stamp": instances_stamp, "instances": _draw(pack, course.config.seed)}
-        log.info("%s: recording how the known mistakes behave", name)
-        term |= {"mistakes_stamp": mistakes_stamp, "mistakes": _record(replace(pack, term=_encode(term)))}
+            term = rehearsal.draw(pack, course.config.seed)
+        else:
+            log.info("%s: recording how the known mistakes behave", name)
+            term = rehearsal.Rehearsal(pack, term["instances"]).term
+    term |= {"instances_stamp": instances_stamp, "mistakes_stamp": mistakes_stamp}
+    content = json.dumps(term, separators=(",", ":"), sort_keys=True).encode() + b"\n"
     with suppress(OSError):  # a course that cannot be written to still grades
-        write_atomically(course.solutions(name) / TERM_FILE, _encode(term))
-    return replace(pack, term=_encode(term))
-
-
-def _encode(term: dict[str, Any]) -> bytes:
-    return json.dumps(term, separators=(",", ":"), sort_keys=True).encode() + b"\n"
-
-
-# The imports below are slow, and a run that finds the file current never needs them.
-
-
-def _draw(pack: Pack, seed: str) -> Any:
-    import numpy as np
-
-    from optgrade.course.assignment import Assignment
-
-    return Assignment(pack).draw(np.random.default_rng(int(digest(seed, pack.settings.name), 16)))
-
-
-def _record(pack: Pack) -> dict[str, list[Any]]:
-    from optgrade.course.assignment import Assignment
-    from optgrade.course.master import with_mistake
-    from optgrade.errors import UserError
-    from optkit.attempt import Attempt
-    from optkit.loading.cells import script_cells
-    from optkit.local import LocalHost
-    from optkit.session import Session
-    from optkit.suite import BrokenCheck
-
-    assignment = Assignment(pack)
-    recorded = defaultdict(list)
-    for mistake in assignment.mistakes:
-        cells = script_cells("master.py", with_mistake(pack.sources["master.py"], mistake))
-        attempt = Attempt(mistake.exercise, Session(LocalHost(), assignment.plan(cells)), pictures=False)
-        try:
-            for public in (True, False):
-                attempt.run(assignment.checks[mistake.exercise, public], pack.limits.cpu_seconds)
-        except BrokenCheck as error:
-            raise UserError(f"solutions/{pack.settings.name}: {error}, on the mistake {mistake.hint!r}.") from None
-        recorded[mistake.exercise].append([mistake.hint, attempt.fingerprint])
-    return recorded
+        write_atomically(course.solutions(name) / TERM_FILE, content)
+    return replace(pack, term=content)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 MAGIC = re.compile(r"^([ \t]*)(?:%{1,2}[A-Za-z]|![^=]|\?|[\w.]+\?{1,2}$|\w+\s*=\s*[!%]|pip3? install ).*", re.M)
 TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.M)
+RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-i[ \t]+)?['\"]?(?:[\w.]*/)*(\w+)\b.*", re.M)
+PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:| +\.\.\.:)(?: |$)", re.M)
 FOREIGN_CELL = re.compile(r"\s*%%(bash|sh|script|html|javascript|js|latex|markdown|svg|writefile|file)\b")
 WRITEFILE = re.compile(r"\s*%%(?:write)?file\s+(\S+\.py)\s*\n")
 STATEMENT_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
@@ -64,7 +66,8 @@ def parse(source: str) -> tuple[list[ast.stmt], list[Unparsed], bool]:
     whole = _parse(source)
     if isinstance(whole, list):
         return whole, [], False
-    python = MAGIC.sub(r"\1pass", TIMED.sub(r"\1", source))
+    python = PROMPT.sub("", source) if PROMPT.match(source.lstrip()) else source  # pasted from a console
+    python = MAGIC.sub(r"\1pass", RUN.sub(r"\1from \2 import *", TIMED.sub(r"\1", python)))
     whole = _parse(textwrap.dedent(python))
     statements, unparsed = (whole, []) if isinstance(whole, list) else _parse_piecewise(python)
     return statements, unparsed, python != source

@@ -57,7 +57,7 @@ class Guest:
         self.builtins = vars(builtins) | {
             "__import__": self._import,
             "print": self._print,
-            "input": _no_input,
+            "input": lambda prompt="": "",  # as if Enter were pressed
         }
         self.builtins |= dict.fromkeys(["display", "get_ipython", "breakpoint"], INERT)
         self.builtins |= dict.fromkeys(["exit", "quit"], sys.exit)
@@ -173,17 +173,13 @@ class Guest:
             print(*values, **options)
 
 
-def _no_input(prompt: object = "") -> str:
-    raise EOFError("input() has nobody to ask")
-
-
 def _clobbers(new: Any, old: Any, is_import: bool) -> bool:
     """As in `momentum = 0.9`, or an import of a library's function with the name of the student's."""
     if new is old or not (callable(old) or isinstance(old, ModuleType)):
         return False
     if is_import and getattr(old, "__module__", None) == MAIN:
         return getattr(new, "__module__", None) != MAIN
-    return not (callable(new) or isinstance(new, ModuleType))
+    return new is INERT or not (callable(new) or isinstance(new, ModuleType))
 
 
 def _state(value: Any) -> object:

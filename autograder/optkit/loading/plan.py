@@ -47,11 +47,12 @@ def make_plan(
     prelude = [statement for statement in lesson if statement.is_import or statement.is_definition]
     prelude += _needed([s for s in lesson if s not in prelude], _all(s.uses for s in prelude), exercises)
     needed = _needed([*prelude, *worked], set(exercises), exercises)
-    plan.program["guarded"] = sorted(_all(s.binds for s in prelude if s.is_import or s.is_definition))
+    called = _all(s.calls for s in needed if s.is_definition) & _all(s.binds for s in needed)
+    plan.program["guarded"] = sorted(called | _all(s.binds for s in prelude if s.is_import or s.is_definition))
     plan.program["modules"][MAIN] = _steps(needed, plan)
 
     restored = _all(s.binds for s in needed) - _all(s.binds for s in own) - set(exercises)
-    if restored and not any(statement.is_star_import for statement in own):
+    if restored and not any(statement.sets_any_name for statement in own):
         plan.repairs.append(f"The lesson's own {_listed(restored)} stood in, as your file no longer has that code.")
     familiar = {(s.code.co_code, s.code.co_names) for s in lesson} | {(s.code.co_code, s.code.co_names) for s in needed}
     if extra := sum((s.code.co_code, s.code.co_names) not in familiar for s in worked):
@@ -90,7 +91,8 @@ def _explain_definitions(statements: list[Statement], exercises: Collection[str]
 def _needed(statements: list[Statement], wanted: set[str], exercises: Collection[str]) -> list[Statement]:
     """Those that set a wanted name, or a name that one of those uses, and so on; in their order."""
     imported = _all(s.binds for s in statements if s.is_import)
-    settled = _all(s.binds for s in statements if not s.script_only)
+    settled = _all(s.binds for s in statements if not (s.script_only or s.is_stub))
+    fixed = _all(s.binds for s in statements if s.sets_a_fixed_value)
     # Calling a set-up function sets what it alters. Calling an answer is an experiment.
     effects = {name: s.alters for s in statements if s.is_definition for name in s.binds - set(exercises)}
     setters = defaultdict(list)
@@ -98,10 +100,12 @@ def _needed(statements: list[Statement], wanted: set[str], exercises: Collection
         alters = _all(effects.get(name, ()) for name in statement.uses) | statement.alters
         if statement.is_definition and not getattr(statement.node, "decorator_list", None):
             alters = set()
+        elif statement.uses.isdisjoint(exercises):
+            alters |= statement.passes - fixed
         for name in statement.binds | (alters - imported):
             if not (statement.script_only and name in settled):
                 setters[name].append(statement)
-    chosen = {s for s in statements if s.is_star_import or "setrecursionlimit" in s.code.co_names}
+    chosen = {s for s in statements if s.sets_any_name or "setrecursionlimit" in s.code.co_names}
     pending = [*wanted, *_all(statement.uses for statement in chosen)]
     while pending:
         for statement in setters.pop(pending.pop(), ()):

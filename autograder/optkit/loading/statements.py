@@ -9,7 +9,7 @@ import hashlib
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import CodeType
 
 from optkit.loading.cells import Unparsed, parse
@@ -28,6 +28,7 @@ class Statement:
     binds: frozenset[str]
     uses: frozenset[str]
     alters: frozenset[str]  # `x[0] = 1`, `x.append(1)`, `global x`; in a definition, once it is called
+    passes: frozenset[str]  # `fill(x)`, which may or may not change it
     script_only: bool  # under `if __name__ == "__main__":`
 
     @property
@@ -39,8 +40,20 @@ class Statement:
         return isinstance(self.node, IMPORTS)
 
     @property
-    def is_star_import(self) -> bool:
-        return isinstance(self.node, ast.ImportFrom) and self.node.names[0].name == "*"
+    def sets_any_name(self) -> bool:
+        if isinstance(self.node, ast.ImportFrom):
+            return self.node.names[0].name == "*"
+        return not self.is_definition and bool(self.uses & {"exec", "globals"})
+
+    @property
+    def sets_a_fixed_value(self) -> bool:
+        """One that no call can change."""
+        return isinstance(self.node, ast.FunctionDef) or isinstance(getattr(self.node, "value", None), ast.Constant)
+
+    @cached_property
+    def calls(self) -> set[str]:
+        functions = (node.func for node in ast.walk(self.node) if isinstance(node, ast.Call))
+        return {function.id for function in functions if isinstance(function, ast.Name)} & self.uses
 
     @property
     def is_stub(self) -> bool:
@@ -95,14 +108,27 @@ def _flatten(nodes: list[ast.stmt], script_only: bool = False) -> Iterator[tuple
 def _statement(node: ast.stmt, filename: str, script_only: bool) -> Statement:
     if isinstance(node, ast.FunctionDef):
         node.body = _without_unused_imports(node)
+    _forgive_calls(node)
     with warnings.catch_warnings(action="ignore"):
         # Annotations stay unevaluated: a type whose import has gone must not cost the function.
         code = compile(ast.Module([node], []), filename, "exec", __future__.annotations.compiler_flag, True)
     binds = frozenset(_names(code, STORE_NAME))
     everywhere = list(_nested(code))
     uses = frozenset(name for inner in everywhere for name in _names(inner, LOAD_GLOBAL, LOAD_NAME))
-    alters = {name for inner in everywhere for name in _names(inner, STORE_GLOBAL)} | (uses & _mutated(node))
-    return Statement(node, code, binds, uses, frozenset(alters), script_only)
+    mutated, passed = _touched(node)
+    alters = {name for inner in everywhere for name in _names(inner, STORE_GLOBAL)} | (uses & mutated)
+    return Statement(node, code, binds, uses, frozenset(alters), uses & passed, script_only)
+
+
+def _forgive_calls(node: ast.stmt) -> None:
+    """Within a top-level `if`, a call that fails, such as a change of folder, must not take the rest along."""
+    if isinstance(node, ast.If):
+        for block in (node.body, node.orelse):
+            for position, inner in enumerate(block):
+                _forgive_calls(inner)
+                if isinstance(inner, ast.Expr):
+                    forgiving = ast.Try([inner], [ast.ExceptHandler(None, None, [ast.Pass()])], [], [])
+                    block[position] = ast.fix_missing_locations(ast.copy_location(forgiving, inner))
 
 
 def _without_unused_imports(function: ast.FunctionDef) -> list[ast.stmt]:
@@ -133,27 +159,33 @@ def _names(code: CodeType, *operations: int) -> Iterator[str]:
         extension = (extension | low) << 8 if operation == dis.EXTENDED_ARG else 0
 
 
-def _mutated(node: ast.AST) -> set[str]:
-    """Names whose object some statement within may change."""
-    names, pending = set(), [node]
+def _touched(node: ast.AST) -> tuple[set[str], set[str]]:
+    """Names whose object some statement within changes, and names handed to a call that is made for its effect."""
+    targets: list[ast.expr] = []
+    arguments: list[ast.expr] = []
+    pending = [node]
     while pending:
-        node = pending.pop()
-        targets: list[ast.expr] = []
-        match node:
+        match node := pending.pop():
             case ast.Assign():
-                targets = node.targets
+                targets += node.targets
             case ast.AugAssign() | ast.AnnAssign():
-                targets = [node.target]
-            case ast.Expr(ast.Call(func=ast.Attribute() as method)):
-                targets = [method]
-        for target in targets:
-            while isinstance(target, ast.Attribute | ast.Subscript):
-                target = target.value
-                if isinstance(target, ast.Name):
-                    names.add(target.id)
+                targets.append(node.target)
+            case ast.Expr(ast.Call() as call):
+                targets.append(call.func)
+                if getattr(call.func, "id", "") not in ("print", "display"):
+                    arguments += [*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg == "out")]
+            case ast.FunctionDef() | ast.ClassDef():  # `@table.register`
+                targets += [getattr(decorator, "func", decorator) for decorator in node.decorator_list]
         for block in ("body", "orelse", "handlers", "finalbody", "cases"):
             pending += getattr(node, block, ())
-    return names
+    return {_root(target) for target in targets if not isinstance(target, ast.Name)}, set(map(_root, arguments))
+
+
+def _root(node: ast.expr) -> str:
+    """The `x` of `x.a[0].b`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _is_placeholder(node: ast.stmt) -> bool:
