@@ -124,7 +124,7 @@ ARMIJO = {
     ],
     "d is scaled to length 1. Use it as it is given.": {"slope = g": "d = d / np.linalg.norm(d)\n    slope = g"},
     "A huge value of f is still finite. Test with np.isfinite, and not against a large number.": {
-        "np.isfinite(there)": "abs(there) < 1e30"
+        "np.isfinite(there)": "abs(there) < 1e120"
     },
     "The bound has the wrong sign. gᵀd is already negative, so the term is added.": {"here + c": "here - c"},
     "The bound must shrink with the step: its factor s is missing.": {"c * s * slope": "c * slope"},

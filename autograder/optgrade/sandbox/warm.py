@@ -136,7 +136,8 @@ def _warm_up(imports: list[str]) -> None:
             with suppress(ImportError):
                 importlib.import_module(name)
     if cp := sys.modules.get("cvxpy"):
-        for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS):  # not HiGHS, whose threads a fork would lose
+        importlib.import_module("highspy")  # but it solves nothing yet: a fork would lose its threads
+        for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS):
             x = cp.Variable(2)
             cone = [cp.norm(x) <= 2, cp.sum(cp.square(x)) <= 4] if solver in (cp.CLARABEL, cp.SCS) else []
             cp.Problem(cp.Minimize(cp.sum_squares(x - 1)), [np.eye(2) @ x <= 1, cp.sum(x) == 1, *cone]).solve(solver)
