@@ -92,3 +92,12 @@ def test_a_date_is_read_rightly_or_not_at_all(moment, spelling):
 
 def test_a_day_without_a_time_means_its_end():
     assert parse_date("2027-03-12", UTC) == datetime(2027, 3, 12, 23, 59, 59, tzinfo=UTC)
+
+
+def test_a_file_of_format_1_opens_whole():
+    config = parse_config((ROOT / "tests/formats/grading-1.yml").read_text())
+    assert (config.term, config.seed) == ("2027-spring", "example-seed-draw-your-own")
+    assert (config.late.grace_minutes, config.limits.archive_depth) == (15, 3)
+    duality = config.assignments["duality"]
+    assert (duality.due, duality.data) == (datetime(2027, 2, 26, 23, 59, tzinfo=UTC), ("houses.csv",))
+    assert (duality.points["soft_ball"], duality.exercises["soft_ball"].builds_on) == (25, ("enclosing_ball",))

@@ -1,0 +1,46 @@
+# A grading.yml of format 1. Never edit it: every later release must open it.
+format: 1
+
+term: 2027-spring
+start: 2027-01-11  # `optgrade new-term` moves every due date along with this one
+seed: example-seed-draw-your-own  # hidden instances are drawn from it; `optgrade new-term` replaces it
+timezone: UTC  # of the due dates, and of LMS times that name no zone
+
+late:
+  grace_minutes: 15
+  percent_per_day: 10  # of the mark earned, for each day begun
+  max_percent: 50
+
+limits:
+  cpu_seconds: 5  # for one exercise's public checks, and again for its hidden ones
+  memory_mb: 384  # on top of Python and its libraries
+  file_mb: 64
+  archive_mb: 128
+  archive_files: 2000
+  archive_depth: 3
+
+assignments:
+  descent:
+    title: Gradient descent, Newton's method and momentum
+    due: 2027-02-05 23:59
+    exercises:
+      grad: {points: 10}
+      hessian: {points: 10, builds_on: [grad]}
+      numerical_grad: {points: 10}
+      armijo: {points: 15}
+      gradient_descent: {points: 15, builds_on: [armijo]}
+      newton_step: {points: 5}
+      newton: {points: 5, builds_on: [newton_step]}
+      momentum: {points: 15}
+      damped_newton: {points: 15, builds_on: [armijo, newton_step]}
+
+  duality:
+    title: Duality and enclosing balls
+    due: 2027-02-26 23:59
+    data: [houses.csv]
+    exercises:
+      project: {points: 15}
+      project_dual: {points: 20, builds_on: [project]}
+      enclosing_ball: {points: 20}
+      soft_ball: {points: 25, builds_on: [enclosing_ball]}
+      robust_ball: {points: 20, builds_on: [enclosing_ball, soft_ball]}
