@@ -166,3 +166,10 @@ def test_students_get_no_line_of_a_solution(grader):
     handed_out = "\n".join(path.read_text(encoding="utf-8") for path in files)
     assert files
     assert [line for line in lines if line in handed_out] == []
+
+
+def test_dropping_every_point_is_blamed_on_the_threshold(grader):
+    source = grader.job.pack.sources["master.py"].replace("np.ravel(xi) <= 1e-3", "np.ravel(xi) < -1")
+    failure = grader.grade([("duality.py", source.encode())]).exercises[-1].failed_checks[0].failure
+    assert "X is an empty array" in failure.message
+    assert "small threshold" in failure.advice

@@ -3,6 +3,10 @@
 import re
 
 ADVICE = {
+    r"is an empty array\)$": (
+        "This function was called with nothing to work on. Did a test drop every row? "
+        "A solver's zeros are not exact, so compare its results with a small threshold and not with 0."
+    ),
     r"objective must (be Minimize|resolve to a scalar)": (
         "An objective is cp.Minimize or cp.Maximize of a single number. Add a vector up with cp.sum or cp.sum_squares."
     ),

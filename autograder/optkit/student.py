@@ -102,14 +102,14 @@ def check_saved_file(file: str | None = None) -> None:
         return
     results = [bundle.check(exercise, session) for exercise in bundle.points]
     print(f"{path.name}, as last saved:", *session.repairs, *map(describe, results), sep="\n")
-    print(f"\n{_verdict(results)} {HIDDEN_FOLLOW}\nSave, then upload this one file: {path.name}")
+    print(f"\n{_verdict(results)}\n{HIDDEN_FOLLOW}\nSave, then upload this one file: {path.name}")
 
 
 def _verdict(results: Sequence[ExerciseResult]) -> str:
     to_do = [result.name for result in results if result.outcome is not Outcome.PASSED]
     if not to_do:
         return "Every public check passes."
-    return f"Still to do: {', '.join(to_do)}. (If you have done them, save and run this cell again.)\n"
+    return f"Still to do: {', '.join(to_do)}. (If you have done them, save and run this cell again.)"
 
 
 @contextmanager

@@ -233,7 +233,8 @@ with when_ready():
 # right; one that agrees to two has a bug.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 4. How far to step
 #
 # Gradient descent repeats $\theta \leftarrow \theta - \alpha\,\nabla f(\theta)$. The step size $\alpha$ is what
@@ -382,7 +383,8 @@ with when_ready():
 # limit of 0.002, so the path cannot settle at the minimum: it bounces between the walls until `max_iter`.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 6. Newton's method
 #
 # A better direction must know about curvature. Go back to the quadratic model of section 2, and jump straight to
@@ -459,7 +461,8 @@ with when_ready():
 # is in the hundreds, as in much of logistic regression, Newton's method is the standard.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 7. Momentum
 #
 # Can we have some of that speed at the price of a gradient? Look at the zigzag again. Across the valley, successive
@@ -519,7 +522,8 @@ with when_ready():
 # rolls past, and swings about the minimum for a long time. At 0.99 it flies out of the valley, and overflows.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 8. When the bowl is not a bowl
 #
 # Newton's step goes to where the model's gradient is zero. That is the model's minimum only if $H$ is positive
@@ -566,7 +570,8 @@ with when_ready():
 # dimensions this is the usual case: a minimum needs *all* $n$ curvatures to be positive.
 #
 # </details>
-#
+
+# %% [markdown]
 # So Newton's method has two faults: its direction may lead uphill, and its step may be too long. You already have
 # a cure for the second. The cure for the first is **damping**. Adding $\lambda I$ to $H$ adds $\lambda$ to each
 # eigenvalue and leaves the axes alone, so a large enough $\lambda$ makes the matrix positive definite. Then
@@ -666,7 +671,8 @@ else:
 # ten for one extra vector. Note that Armijo's halved count was no bargain here, at ten evaluations a step.
 #
 # </details>
-#
+
+# %% [markdown]
 # **What to remember.** The gradient says which way is down, and the Hessian says how far to trust it. The
 # condition number is what makes first-order methods slow, which is why we standardise features. Newton's method
 # removes it at $O(p^3)$ a step, and needs damping to be safe; momentum softens it almost for free. And check every

@@ -469,7 +469,7 @@ def damped_newton_runs(rng, reference):
         "recovery_run": [
             run("wells", [30, 0.3], [0.2, 1.6], tol=1e-8),  # needs λ ≈ 30 at first, and curves by 0.6 at the end
             run("wells", [0.5, 20, 2], [1.7, 0.3, 1.4], tol=1e-8),
-            run("funnel", [1, 2], [5, 3], tol=1e-8),  # needs short steps at first
+            run("funnel", [1, 2], [2.3, 0.5], tol=1e-8),  # needs short steps at first
         ],
         "damped_to_end": [
             run("quartic", [1e3, 2e3, 3e3, 4e3], [0.02, 0.02, 0.02, 0.02], needs_the_two_norm),

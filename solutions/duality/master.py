@@ -198,7 +198,9 @@ with when_ready():
 # **Question.** Which multipliers will be positive for $c = (1.5, 1)$, and which for $c = (0.2, 0.3)$? Predict, then
 # change `target`. And why did $(3, 1)$ land exactly on a corner?
 #
-# <details><summary>Our answer</summary>
+# *Your answer:*
+#
+# <details><summary>Compare with ours</summary>
 #
 # From $(1.5, 1)$ the nearest point is $(0.75, 0.25)$, on one wall only, so only $\mu_1 = 0.75$ is positive. The point
 # $(0.2, 0.3)$ is inside: $t = c$, and nothing pushes. A corner has two normals to combine, so it collects a whole
@@ -206,7 +208,8 @@ with when_ready():
 # zero, which is why an $\ell_1$ constraint (the lasso) makes models sparse.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 3. The dual problem
 #
 # Fix any prices $\mu \ge 0$, and let $t$ go wherever it likes. The lowest Lagrangian is the **dual function**
@@ -268,13 +271,16 @@ with when_ready():
 # **Question.** For $c = (3, 1)$, work out $q(\mu)$ by hand at the guess $\mu = (1, 0, 0, 0)$, and the cost at the
 # allowed point $(0.5, 0.5)$. With no solver, what do you now know about the lowest cost?
 #
-# <details><summary>Our answer</summary>
+# *Your answer:*
+#
+# <details><summary>Compare with ours</summary>
 #
 # $A^\top\mu = (1, 1)$ and $a_1^\top c - b_1 = 3$, so $q = -1 + 3 = 2$. The cost at $(0.5, 0.5)$ is 3.25. The lowest
 # cost lies between 2 and 3.25, and two rough guesses have proved it. At the optimum both bounds are 2.5.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 4. The smallest enclosing ball
 #
 # A village wants one radio mast that reaches every house, with as short a range as possible. The positions, which
@@ -367,14 +373,17 @@ with when_ready():
 # **Question.** On the houses, one solver gives each of the four corners the weight $\tfrac14$. Another gives
 # $\tfrac12$ to two opposite corners and nothing to the rest. Which is right?
 #
-# <details><summary>Our answer</summary>
+# *Your answer:*
+#
+# <details><summary>Compare with ours</summary>
 #
 # Both. Each set of weights lies in the simplex, sits on the boundary and averages to $(0, 0)$, so each satisfies the
 # KKT conditions. The ball is unique, but its multipliers need not be: a table with four legs can share its load in
 # many ways. So a point can be on the boundary without being a support point, though never the other way round.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 5. The soft ball
 #
 # Two bad rows in twenty have doubled the radius. A ball that *must* hold every point is at the mercy of the worst
@@ -474,7 +483,9 @@ with when_ready():
 # **Question.** What does $C$ trade? Why does the count of points outside never rise above $1/C$? Could you choose $C$
 # by minimising the cost over it too?
 #
-# <details><summary>Our answer</summary>
+# *Your answer:*
+#
+# <details><summary>Compare with ours</summary>
 #
 # It trades the size of the ball against the points that it gives up. A small $C$ gives a tight ball that flags
 # ordinary points; a large one gives a loose ball that swallows anomalies. Each point outside carries weight $C$ and
@@ -485,7 +496,8 @@ with when_ready():
 # outside, by what you know of the data or by how the detector does on data that it was not fitted to.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## 6. Detect, then fit again
 #
 # At $C = 0.3$ the soft ball names the right two outliers, and yet it is a poor ball for the village. Each outlier
@@ -539,7 +551,9 @@ with when_ready():
 # %% [markdown]
 # **Question.** Does the two-step ball recover the houses? Does it still with $C = 0.6$, and with $C = 0.12$?
 #
-# <details><summary>Our answer</summary>
+# *Your answer:*
+#
+# <details><summary>Compare with ours</summary>
 #
 # At $C = 0.3$ it does, exactly: the outliers are gone, and have no pull at all. At $C = 0.6$ the fine is so high that
 # no point is left outside, and you get the hard ball of all 20. At $C = 0.12$ five real houses are dropped along
@@ -547,7 +561,8 @@ with when_ready():
 # what counts as an outlier.
 #
 # </details>
-#
+
+# %% [markdown]
 # ## Where this leads
 #
 # The ball's dual uses the data only through inner products: $\lVert x_i\rVert^2 = x_i^\top x_i$, and

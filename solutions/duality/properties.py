@@ -144,9 +144,11 @@ class RobustBall:
         return Returned(robust_ball.once(self.X, self.C), z=len(self.z), r=None, kept=len(self.X))
 
     def assert_kept(self, kept):
+        too_many = np.all(kept <= self.kept)
         assert np.array_equal(kept, self.kept), (
             f"kept should be False just where the soft ball leaves a point outside (ξ > 1e-3): "
             f"rows {np.flatnonzero(~self.kept).tolist()}. It is False in rows {np.flatnonzero(~kept).tolist()}."
+            + (" The others have no slack, though a solver leaves tiny numbers for their zeros." if too_many else "")
         )
 
     def assert_centre(self, z):

@@ -186,6 +186,10 @@ def _state(value: Any) -> object:
     return (value.shape, value.tobytes()) if isinstance(value, np.ndarray) else None
 
 
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.size == 0
+
+
 def _parameter(function: Any, key: int | str) -> str:
     if isinstance(key, int):
         with suppress(Exception):
@@ -203,7 +207,7 @@ def _describe(error: BaseException) -> dict[str, Any]:
         "error": printable(f"{kinds[0]}: {message}".removesuffix(": "), 600),
         "kinds": kinds,
     }
-    own = False
+    own, empty = False, ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         if own := frame.f_globals.get("__name__") == MAIN:
             described |= {
@@ -211,6 +215,10 @@ def _describe(error: BaseException) -> dict[str, Any]:
                 "line": line or 0,
                 "function": frame.f_code.co_name,
             }
+            parameters = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+            empty = next((name for name in parameters if _is_empty(frame.f_locals.get(name))), "")
+    if empty:  # the fault then lies with the caller, and the message seldom says so
+        described["error"] += f" ({empty} is an empty array)"
     if "function" in described and not own:  # a library's NotImplementedError, as for CVXPY's `x < 1`, is no stub
         described["kinds"] = [kind for kind in kinds if kind != "NotImplementedError"]
     return described
