@@ -1,4 +1,4 @@
-"""Times optgrade, nbgrader and otter on one made-up class, in one run. docs/performance.md explains the rows."""
+"""Times optgrade, nbgrader and otter on one made-up class, in one run. docs/measurements.md explains the rows."""
 
 import argparse
 import csv

@@ -6,11 +6,12 @@ or `unzipped`. An export builder takes the students and gives the bytes of the r
 
 import csv
 import io
-import zipfile
 from dataclasses import dataclass
 from datetime import datetime
 
 import yaml
+
+from tests.support import zipped as zip_bytes
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,6 @@ OMAR = Student("Omar", "Vex", "o_vex", 2, datetime(2027, 2, 7, 9, 5), late=True)
 ZOE = Student("Zoë", "Ångström-Li", "zoe.al", 3)
 IDA = Student("Ida", "O'Marsh", "imarsh", 4)
 CLASS = (NORA, OMAR, ZOE, IDA)
-
-
-def zip_bytes(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
 
 
 def zipped(path, files):

@@ -8,6 +8,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+from tests.support import write_all
+
 THIRD = Path(__file__).parents[1] / "third"
 QUICK_START = Path(__file__).parent / "quick_start"
 BIN = Path(sys.executable).parent
@@ -49,14 +51,6 @@ def run(tool, *arguments, cwd=None, status=0, **environment):
     return done.stdout
 
 
-def write_files(folder, files):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
-
-
 def read_files(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -79,8 +73,8 @@ def answered(stub, mean=MEAN, variance=VARIANCE):
 
 def on_gradescope(package, root, files, **environment):
     """Lays the folder out as Gradescope does, runs the zip's script, and returns results.json."""
-    write_files(root / "source", package)
-    write_files(root / "submission", files)
+    write_all(root / "source", package)
+    write_all(root / "submission", files)
     script = Path(shutil.copy(root / "source/run_autograder", root))
     script.chmod(0o755)
     run(script, **environment)

@@ -3,7 +3,9 @@
 import json
 from importlib.metadata import version
 
-from release_support import answered, on_gradescope, scores, shown_at_once, write_files
+from release_support import answered, on_gradescope, scores, shown_at_once
+
+from tests.support import write_all
 
 
 def notice(results):
@@ -40,7 +42,7 @@ def test_a_grader_that_is_killed_leaves_a_grader_error(package, bundle, tmp_path
 
 
 def test_a_missing_environment_is_a_grader_error(package, bundle, tmp_path):
-    tools = write_files(tmp_path / "bin", {"python": "#!/bin/sh\nexit 127\n"})
+    tools = write_all(tmp_path / "bin", {"python": "#!/bin/sh\nexit 127\n"})
     (tools / "python").chmod(0o755)
     assert "not your fault" in notice(on_gradescope(package, tmp_path, bundle, PATH=f"{tools}:/usr/bin:/bin"))
 

@@ -7,12 +7,13 @@ import sys
 import sysconfig
 
 import pytest
-from release_support import MEAN, SEED, SETTINGS, STUB, VARIANCE, make_course, read_files, run, write_files
+from release_support import MEAN, SEED, SETTINGS, STUB, VARIANCE, make_course, read_files, run
 
 from optgrade.config import SHIPPED_SEED
 from optgrade.course.pack import Course
 from optgrade.errors import UserError
 from optgrade.release.package import release
+from tests.support import write_all
 
 LESSON = "# # Describing a sample"
 HIDDEN_CHECK = 'assert_close(number(mean(sample.x), "the mean"), sample.mean, "the mean")'
@@ -78,7 +79,7 @@ def test_a_leak_is_refused_and_nothing_is_written(root, file, old, new, complain
 
 
 def test_data_is_scanned_too(root):
-    write_files(root / "data", {"notes.csv": f"seed,{SEED}".encode("utf-16")})
+    write_all(root / "data", {"notes.csv": f"seed,{SEED}".encode("utf-16")})
     edit(root / "grading.yml", "    exercises:", "    data: [notes.csv]\n    exercises:")
     with pytest.raises(UserError, match=r"data/notes\.csv holds the seed"):
         release_from(root)
@@ -103,9 +104,7 @@ def test_the_course_s_own_folders_are_no_place_for_a_release(root):
 def test_releasing_again_leaves_a_course_in_use_alone(root):
     course = root / "release/nbgrader"
     theirs = {"gradebook.db": b"marks", "submitted/ada/samples/samples.ipynb": b"work", "source/ps0/ps0.ipynb": b"{}"}
-    write_files(
-        course, theirs | {"nbgrader_config.py": "c.CourseDirectory.course_id = 'ml'", "source/samples/a.py": ""}
-    )
+    write_all(course, theirs | {"nbgrader_config.py": "c.CourseDirectory.course_id = 'ml'", "source/samples/a.py": ""})
     release_from(root)
     first = read_files(course)
     release_from(root)
@@ -118,7 +117,7 @@ def test_releasing_again_leaves_a_course_in_use_alone(root):
 
 def test_a_new_term_gets_a_new_nbgrader_course(root):
     release_from(root)
-    before = read_files(write_files(root / "release/nbgrader", {"gradebook.db": "spring's marks"}))
+    before = read_files(write_all(root / "release/nbgrader", {"gradebook.db": "spring's marks"}))
     edit(root / "grading.yml", "2027-spring", "2027-autumn")
     release_from(root)
     assert read_files(root / "release/nbgrader-2027-spring") == before
@@ -135,7 +134,7 @@ def test_an_exercise_with_no_check_cell_still_has_its_points_in_nbgrader(root):
 
 def test_the_bundle_works_without_optgrade(bundle, tmp_path):
     script = bundle["samples.py"].decode().replace(STUB, MEAN, 1).replace(STUB, VARIANCE)
-    write_files(tmp_path, bundle | {"samples.py": script, "optgrade.py": "raise ImportError('not installed')"})
+    write_all(tmp_path, bundle | {"samples.py": script, "optgrade.py": "raise ImportError('not installed')"})
     libraries = {"PYTHONPATH": sysconfig.get_path("purelib"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     assert "2 passed" in run(sys.executable, "-S", "-m", "pytest", cwd=tmp_path, **libraries)
     assert "Every public check passes." in run(sys.executable, "-S", "samples.py", cwd=tmp_path, **libraries)

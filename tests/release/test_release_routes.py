@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from nbgrader.api import Gradebook
-from release_support import MEAN, answered, on_gradescope, read_files, run, scores, shown_at_once, write_files
+from release_support import MEAN, answered, on_gradescope, read_files, run, scores, shown_at_once
 
 from optgrade.release.archive import zipped
 
@@ -38,6 +38,7 @@ return np.var(x, ddof=1)"""
 OTTER_RUNS = """\
 import sys
 from otter.cli import cli
+from tests.support import write_all
 for upload in sys.argv[2:]:
     cli(["run", upload, "-a", sys.argv[1], "-o", upload.removesuffix(".zip")], standalone_mode=False)
 """
@@ -84,7 +85,7 @@ def uploads(base, nbgrader_course, snooping):
 @pytest.fixture(scope="module")
 def by_otter(base, released, uploads):
     for name, files in uploads.items():
-        write_files(base / "otter", {f"{name}.zip": zipped(files)}).joinpath(name).mkdir()
+        write_all(base / "otter", {f"{name}.zip": zipped(files)}).joinpath(name).mkdir()
     zips = sorted((base / "otter").glob("*.zip"))
     run(sys.executable, "-P", "-c", OTTER_RUNS, released / "release/samples/autograder.zip", *zips, TMPDIR=str(base))
     return {name: json.loads((base / "otter" / name / "results.json").read_bytes()) for name in uploads}
@@ -104,7 +105,7 @@ def autograded(nbgrader_course, uploads):
         "renamed": {"AB lab (1).ipynb": uploads["right"]["samples.ipynb"]},
     }
     for name, files in (uploads | odd).items():
-        write_files(nbgrader_course / "submitted" / name / "samples", beside | files | {"timestamp.txt": ""})
+        write_all(nbgrader_course / "submitted" / name / "samples", beside | files | {"timestamp.txt": ""})
     run("nbgrader", "autograde", "samples", cwd=nbgrader_course)
     return nbgrader_course
 
@@ -127,7 +128,7 @@ def nbgrader_marks(course, student):
 
 def test_optgrade_gives_the_marks(base, released, uploads):
     for name, files in uploads.items():
-        write_files(base / "class" / name, files)
+        write_all(base / "class" / name, files)
     run("optgrade", "grade", "samples", base / "class", "--out", base / "results", cwd=released)
     rows = csv.DictReader((base / "results/grades.csv").read_text(encoding="utf-8-sig").splitlines())
     assert {row["student"]: {name: float(row[name]) for name in ("mean", "variance")} for row in rows} == MARKS
@@ -206,7 +207,7 @@ def test_a_regrade_keeps_manual_marks_and_no_stale_ones(autograded, uploads, tmp
         gradebook.db.commit()
     again = {"partly": uploads["partly"], "blank": uploads["stripped"], "right": {"samples.ipynb": b"%PDF-1.7"}}
     for name, files in again.items():
-        write_files(course / "submitted" / name / "samples", files)
+        write_all(course / "submitted" / name / "samples", files)
     run("nbgrader", "autograde", "samples", "--force", cwd=course)
     run("nbgrader", "export", cwd=course)
     exported = {row["student_id"]: row["score"] for row in csv.DictReader((course / "grades.csv").read_text().split())}

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from release_support import make_course, read_files, write_files
+from release_support import make_course, read_files
 
 from optgrade.course.pack import Course
 from optgrade.course.term import current_pack
@@ -14,6 +14,7 @@ from optgrade.grading.worker import grade_files, shut_down
 from optgrade.release.handout import build, handout, outdated
 from optgrade.release.init import init
 from optgrade.release.new_term import new_term
+from tests.support import write_all
 
 AS_TYPED = """\
 # Für das Frühjahr — keep private
@@ -33,12 +34,12 @@ Assignments:
 @pytest.fixture
 def root(tmp_path):
     make_course(tmp_path)
-    return write_files(tmp_path, {"grading.yml": AS_TYPED})
+    return write_all(tmp_path, {"grading.yml": AS_TYPED})
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_only_the_term_the_seed_and_the_dates_change(root, newline):
-    write_files(root, {"grading.yml": AS_TYPED.replace("\n", newline)}).joinpath("grading.yml").chmod(0o600)
+    write_all(root, {"grading.yml": AS_TYPED.replace("\n", newline)}).joinpath("grading.yml").chmod(0o600)
     new_term(Course(root), "Autumn: #2", "6 Sep 2027")
     seed = Course(root).config.seed
     assert re.fullmatch("[0-9a-f]{32}", seed)
@@ -63,7 +64,7 @@ def test_only_the_term_the_seed_and_the_dates_change(root, newline):
     ],
 )
 def test_due_dates_keep_their_time_on_the_clock(root, due, shifted):
-    write_files(root, {"grading.yml": AS_TYPED.replace("March 12, 2027 11:59 pm", due)})
+    write_all(root, {"grading.yml": AS_TYPED.replace("March 12, 2027 11:59 pm", due)})
     new_term(Course(root), "later", "2027-03-08")
     assert str(Course(root).settings("samples").due) == shifted
 
@@ -95,7 +96,7 @@ def test_last_term_s_recorded_answers_fail(root):
     ],
 )
 def test_a_refused_term_changes_nothing(root, name, start, complaint):
-    before = read_files(write_files(root, {"results/2026-autumn/samples/gradebook.db": "marks"}))
+    before = read_files(write_all(root, {"results/2026-autumn/samples/gradebook.db": "marks"}))
     with pytest.raises(UserError, match=complaint):
         new_term(Course(root), name, start)
     assert read_files(root) == before
@@ -112,7 +113,7 @@ def test_init_copies_a_course_that_is_ready_to_grade(tmp_path):
 
 
 def test_init_refuses_a_folder_that_holds_something(tmp_path):
-    write_files(tmp_path, {"grading.yml": "mine"})
+    write_all(tmp_path, {"grading.yml": "mine"})
     with pytest.raises(UserError, match="not an empty folder"):
         init(tmp_path)
     assert read_files(tmp_path) == {"grading.yml": b"mine"}
