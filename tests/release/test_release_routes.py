@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 from release_support import MEAN, answered, on_gradescope, read_files, run, scores, shown_at_once
 
 from optgrade.release.archive import zipped
+from tests.support import write_all
 
 MARKS = {
     "right": {"mean": 4, "variance": 6},
@@ -38,7 +39,6 @@ return np.var(x, ddof=1)"""
 OTTER_RUNS = """\
 import sys
 from otter.cli import cli
-from tests.support import write_all
 for upload in sys.argv[2:]:
     cli(["run", upload, "-a", sys.argv[1], "-o", upload.removesuffix(".zip")], standalone_mode=False)
 """
