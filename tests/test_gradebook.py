@@ -81,11 +81,27 @@ def test_a_whole_week(ta, own_course, tmp_path):
     assert (grades(out)["bo"]["variance"], grades(out)["bo"]["attention"]) == ("6", "")
 
 
+def test_a_later_file_without_code_replaces_no_work(ta, own_course, tmp_path):
+    out, late = tmp_path / "out", "2027-03-15 10:00"
+    ta("grade", handed_in(tmp_path / "wrong", bo=("x = 1", late)))
+    ta("grade", handed_in(tmp_path / "right", ann=(RIGHT, "2027-03-12 10:00"), bo=(BIASED, "2027-03-12 10:00")))
+    edit(own_course / "grading.yml", "points: 4", "points: 5")
+    ta("grade", handed_in(tmp_path / "later", ann=("x = 2", late), bo=("def mean(x): pass", late)))
+    assert totals(out) == {"ann": "11", "bo": "0"}
+    assert "later has no code to mark (no answers found)" in grades(out)["ann"]["attention"]
+    assert "earlier submission or run scored 4" in grades(out)["bo"]["attention"]
+
+
+def test_results_are_never_taken_for_submissions(ta, tmp_path):
+    assert "another --out" in ta("grade", write_all(tmp_path / "out", {"ann.py": RIGHT}), succeeds=False)
+
+
 def test_decisions_that_make_no_sense_are_refused(ta, tmp_path):
     ta("grade", write_all(tmp_path / "class", {"ann.py": RIGHT, "bo.pdf": "%PDF"}))
     for args, message in [
         (["override", "anne", "5"], "Did you mean ann?"),
         (["override", "ann", "11"], "out of 10"),
+        (["override", "ann", "none"], "no override of the total"),
         (["override", "ann", "nan"], "should be a number"),
         (["override", "bo", "1", "--exercise", "mean"], "give a total"),
         (["extend", "ann", "04/05/2027"], "more than one day"),

@@ -129,7 +129,8 @@ def _fault(check: Check, answer: Answer, arguments: Mapping[str, Any]) -> BaseEx
     except BaseException as error:
         if type(error).__name__ == "Failed":  # pytest.fail
             return AssertionError(str(error))
-        last = traceback.extract_tb(error.__traceback__)[-1]
+        frames, folder = traceback.extract_tb(error.__traceback__), Path(check.function.__code__.co_filename).parent
+        last = next((frame for frame in reversed(frames) if Path(frame.filename).parent == folder), frames[-1])
         place = f"{Path(last.filename).name}, line {last.lineno}"
         raise BrokenCheck(f"{check.function.__name__} ended with {error!r} in {place}") from error
     return None

@@ -180,7 +180,7 @@ def test_the_latest_attempt_counts(tmp_path, lms, second, graded):
     handins, files, _ = read(zipped(tmp_path / "d.zip", download))
     (handin,) = handins.values()
     assert set(files[handin.id]) == graded
-    assert handin.submitted == LATER.time.replace(tzinfo=UTC)
+    assert handin.submitted == (NORA if "old.py" in graded else LATER).time.replace(tzinfo=UTC)
     assert ("earlier attempt" in " ".join(handin.notes)) == (len(graded) > 1)
 
 

@@ -102,6 +102,12 @@ def test_a_canvas_group_reaches_the_members_that_the_roster_names(tmp_path):
     assert "4101" not in found["4102"].aliases
 
 
+def test_a_groups_later_attempt_counts_for_all_whoever_handed_it_in(tmp_path):
+    path = zipped(tmp_path / "d.zip", {"lab_7_4101_880213_a.py": ANSWER, "lab_7_4102_990000_a.py": ANSWER})
+    export = with_column(made_up.canvas_export([NORA, OMAR]), "Group", ["", "", "Lab 7", "Lab 7", ""])
+    assert owners(seats(path, export)) == {"4101": ("4102", "4101"), "4102": ("4102", "4102")}
+
+
 def test_plain_files_by_any_id(tmp_path):
     names = ["4101.py", "O_VEX.py", "20260003.py", "Ida O'Marsh.py"]
     found = seats(zipped(tmp_path / "d.zip", dict.fromkeys(names, ANSWER)), made_up.canvas_export(CLASS))

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+import click
+
 from optgrade.commands.books import adopt_policy, results_folder, tell
 from optgrade.config import parse_number
 from optgrade.course.pack import Course
@@ -30,6 +32,10 @@ def override(student: str, score: str, exercise: str | None, register: Register,
         raise UserError(f"{exercise or 'The total'} is out of {most:g}, so {value:g} is too much.")
     if exercise and value is not None and not register.standing(seat).scores:
         raise UserError(f"{seat.student} has no marks by exercise. Leave out --exercise to give a total.")
+    standing = [each.subject for each in register.standing(seat).adjustments if each.score is not None]
+    if value is None and (exercise or TOTAL) not in standing:
+        theirs = f" They have one of {' and '.join(standing)}: see --exercise." if standing else ""
+        raise UserError(f"{seat.student} has no override of {exercise or 'the total'} to withdraw.{theirs}")
     submission = register.submission(seat)
     return record(seat.student, exercise or TOTAL, score=value, submission=submission.digest if submission else "")
 
@@ -78,3 +84,5 @@ def report(course: Course, name: str, out: Path | None, public: bool) -> None:
             if stored and stored.term == course.config.term:  # an earlier term keeps the deadline that it had
                 adopt_policy(book, course, name)
         tell(publish(book, folder, public_pages=public), folder)
+    if public:
+        click.echo(f"{folder / 'public'} has the pages with the public checks alone.")

@@ -15,7 +15,7 @@ from optgrade.course.term import current_pack
 from optgrade.errors import UserError
 from optgrade.files import Entry, label
 from optgrade.gradebook.publish import publish
-from optgrade.gradebook.store import Gradebook, open_gradebook
+from optgrade.gradebook.store import NO_CODE, Gradebook, Submission, open_gradebook
 from optgrade.grading.job import Job
 from optgrade.grading.pool import Workers, cluster_workers, cores, grade_all, local_workers
 from optgrade.grading.unpack import MB, Allowance
@@ -38,6 +38,8 @@ class Options:
 
 def grade(course: Course, name: str, paths: Sequence[Path], options: Options) -> None:
     folder = results_folder(course, name, options.out)
+    if folder.resolve() in (path.resolve() for path in paths):
+        raise UserError(f"{folder} holds the submissions, so results there would be taken for some. Use another --out.")
     pack = current_pack(course, name)
     secrets = (*course.secrets(name), *paths, folder)
     job = Job(pack, tuple(str(path.resolve()) for path in secrets), confined=not options.no_sandbox)
@@ -62,7 +64,8 @@ def _take_roster(book: Gradebook, pack: Pack, options: Options) -> None:
         book.set("column", options.column)
     if (options.roster or options.column) and (stored := book.setting("roster", tuple[str, bytes])):
         column = book.setting("column", str)
-        lms.read_roster(*stored).column(assignment=pack.settings.name, title=pack.settings.title, column=column)
+        name, title = pack.settings.name, pack.settings.title
+        lms.read_roster(*stored).column(assignment=name, title=title, column=column, others=list(pack.others))
 
 
 def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence[Path], ignore: list[Path]) -> None:
@@ -81,7 +84,8 @@ def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence
         if not download.handins:
             raise UserError(f"There is no submission in {', '.join(map(str, paths))}.")
         for handin, entries in download.handins:
-            if not all(lms.supersedes(handin, stored.handin) for stored in book.submissions(handin.id)):
+            with_code = (stored for stored in book.submissions(handin.id) if stored.status not in NO_CODE)
+            if not all(lms.supersedes(handin, stored.handin) for stored in with_code):
                 click.echo(printable(f"{handin.id}: kept the later attempt that is already in the gradebook.", 300))
                 continue
             try:
@@ -95,10 +99,18 @@ def _grade_what_changed(book: Gradebook, job: Job, options: Options) -> None:
     stamp, submissions = job.stamp(), book.submissions()
     due = [submission for submission in submissions if submission.needs_grading(stamp)]
     click.echo(f"{job.pack.settings.name}: {len(due)} of {len(submissions)} submissions to grade.")
-    if not due:
-        return
+    tried: set[int] = set()
+    while due:  # where the latest turns out to hold no code, an earlier one counts, and may need its turn
+        _grade(book, job, due, options)
+        tried |= {submission.id for submission in due}
+        due = [each for each in book.submissions() if each.passed_over and each.needs_grading(stamp)]
+        due = [each for each in due if each.id not in tried]
+
+
+def _grade(book: Gradebook, job: Job, due: list[Submission], options: Options) -> None:
     from tqdm import tqdm
 
+    stamp = job.stamp()
     distinct = {submission.digest: submission for submission in due}
     workers: Workers = partial(local_workers, min(options.jobs or cores(), len(distinct)))
     if options.scheduler:

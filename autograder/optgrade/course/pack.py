@@ -12,7 +12,8 @@ from optgrade.config import Limits, Settings
 from optgrade.errors import UserError
 from optkit import MANIFEST
 
-REQUIRED = ("master.py", "public_checks.py", "hidden_checks.py", "problems.py", "mistakes.py", "right_answers.py")
+REQUIRED = ("master.py", "public_checks.py", "hidden_checks.py", "problems.py")
+OPTIONAL = {"mistakes.py": "MISTAKES = []", "right_answers.py": ""}
 TERM_FILE = "term.json"
 
 
@@ -71,7 +72,7 @@ class Course:
         return Pack(
             settings,
             self.config.limits,
-            {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))},
+            OPTIONAL | {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))},
             {file: (self.root / "data" / file).read_bytes() for file in settings.data},
             given,
             {key: tuple(other.exercises) for key, other in self.config.assignments.items() if key != name},

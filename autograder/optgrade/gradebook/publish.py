@@ -33,6 +33,7 @@ def publish(book: Gradebook, folder: Path | None, *, public_pages: bool = False)
         register = Register(book)
         policy = register.policy
         published = Published(Overview(policy, register.loose_ends()))
+        book.set("times", register.times)
         sheet, reported, marks = Sheet(policy), book.reported(), []
         for seat in register.seats:
             standing = register.standing(seat)

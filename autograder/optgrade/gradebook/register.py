@@ -1,7 +1,10 @@
 """The class as the gradebook has it now: who is in it, and how each of them stands."""
 
+import dataclasses
 import difflib
 from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -24,12 +27,30 @@ class Register:
         self.stamp = book.setting("stamp", str)
         self._submissions = {submission.handin.id: submission for submission in book.submissions()}
         handins = [submission.handin for submission in self._submissions.values()]
-        self.seats = sorted(lms.seat(handins, self.roster, zone=policy.timezone), key=lambda seat: seat.student)
+        # By student: the work that the roster last gave a time for, and that time.
+        self.times = book.setting("times", dict[str, tuple[str, datetime]]) or {}
+        seats = map(self._without_stale_time, lms.seat(handins, self.roster, zone=policy.timezone))
+        self.seats = sorted(seats, key=lambda seat: seat.student)
+        self._timed = any(seat.submitted for seat in self.seats)
         self._by_id = {alias: seat for seat in self.seats for alias in seat.aliases}
         self._by_id |= {seat.student: seat for seat in self.seats}
 
     def submission(self, seat: lms.Seat) -> Submission | None:
         return self._submissions[seat.handin.id] if seat.handin else None
+
+    def _without_stale_time(self, seat: lms.Seat) -> lms.Seat:
+        """New work beside the time of the work before it means that the roster is older than the download."""
+        submission = self.submission(seat)
+        if submission and seat.submitted and not submission.handin.submitted:
+            digest, time = self.times.get(seat.student, ("", None))
+            if digest == submission.digest and submission.passed_over:  # the roster's time is that of the later file
+                return dataclasses.replace(seat, submitted=time)
+            if digest != submission.digest:
+                if time == seat.submitted:
+                    problem = "The work is new, but the roster's time is not. Pass a new export as --roster."
+                    return dataclasses.replace(seat, submitted=None, problems=(*seat.problems, problem))
+                self.times[seat.student] = submission.digest, seat.submitted
+        return seat
 
     def find(self, student: str) -> lms.Seat:
         """By any of their ids, or by a name that is theirs alone."""
@@ -39,7 +60,8 @@ class Register:
         for seat in self.seats:
             for word in {word.casefold() for word in (seat.student, seat.name, *seat.aliases)}:
                 known[word].append(seat)
-        match known.get(student.casefold(), []):
+        reordered = (seat for seat in self.seats if lms.squashed(student) in lms.name_keys(seat.name))
+        match known.get(student.casefold()) or list(reordered):
             case [seat]:
                 return seat
             case []:
@@ -76,11 +98,15 @@ class Register:
             result = Result(Status.PENDING, flags=("Run `optgrade grade` again to finish.",))
         else:
             result = self.book.result(submission.result)
-            doubt = None
-            if result.total is None and (earlier := self.book.earlier_mark(submission.handin.id)) is not None:
-                doubt = f"An earlier submission or run scored {earlier:g}."
-            elif submission.kept and submission.stamp != self.stamp:
-                doubt = "Marked with earlier checks. Run `optgrade grade` again to finish the regrade."
-            result = replace(result, flags=(*result.flags, doubt)) if doubt else result
+            result = replace(result, flags=(*result.flags, *self._doubts(submission, result)))
         adjustments = self._adjustments.get(seat.student, [])
-        return standing(seat, result, submission.digest if submission else "", adjustments, self.policy)
+        digest = submission.digest if submission else ""
+        return standing(seat, result, digest, adjustments, self.policy, others_timed=self._timed)
+
+    def _doubts(self, submission: Submission, result: Result) -> Iterator[str]:
+        if (result.total is None or result.untouched) and (earlier := self.book.earlier_mark(submission.handin.id)):
+            yield f"An earlier submission or run scored {earlier:g}."
+        if submission.passed_over:
+            yield f"What was handed in later has no code to mark ({submission.passed_over}), so this work counts."
+        if submission.kept and submission.stamp != self.stamp:
+            yield "Marked with earlier checks. Run `optgrade grade` again to finish the regrade."

@@ -29,7 +29,15 @@ def in_force(adjustments: Iterable[Adjustment]) -> dict[str, Adjustment]:
     return {subject: each for subject, each in latest.items() if each.score is not None or each.due}
 
 
-def standing(seat: Seat, result: Result, digest: str, adjustments: Sequence[Adjustment], policy: Policy) -> Standing:
+def standing(
+    seat: Seat,
+    result: Result,
+    digest: str,
+    adjustments: Sequence[Adjustment],
+    policy: Policy,
+    *,
+    others_timed: bool = False,
+) -> Standing:
     """`digest` is that of the student's work, and `adjustments` are theirs, oldest first."""
     decided = in_force(adjustments)
     overrides = {subject: each.score for subject, each in decided.items() if each.score is not None}
@@ -46,8 +54,11 @@ def standing(seat: Seat, result: Result, digest: str, adjustments: Sequence[Adju
         attention.insert(0, f"No mark: {result.status}. {result.detail}".strip())
     if any(decided[subject].submission != digest for subject in overrides):
         attention.append("Resubmitted since the override, which still stands. Confirm it or clear it.")
-    if seat.handin and seat.handin.marked_late and not seat.submitted and not decided.keys() & {DEADLINE, TOTAL}:
-        attention.append("The LMS calls this late but gives no time, so no penalty was applied.")
+    if seat.handin and not seat.submitted and not decided.keys() & {DEADLINE, TOTAL}:
+        if seat.handin.marked_late:
+            attention.append("The LMS calls this late but gives no time, so no penalty was applied.")
+        elif others_timed and due and earned:
+            attention.append("Unlike the others it has no submission time, so lateness was not judged.")
     if result.untouched and not overrides:
         attention.append("No exercise was attempted. Is this the file that they meant to hand in?")
     return Standing(

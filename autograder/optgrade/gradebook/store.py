@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,11 +29,13 @@ SCHEMA = """
     CREATE TABLE adjustments (id INTEGER PRIMARY KEY, adjustment TEXT NOT NULL);
     CREATE TABLE reported (student TEXT PRIMARY KEY, result INTEGER, total REAL)
 """
+# A report handed in afterwards, or the wrong assignment's download, does not replace a student's code.
+NO_CODE = (Status.OTHER_ASSIGNMENT, Status.PDF, Status.HTML, Status.EMPTY, Status.NO_ANSWERS)
 T = TypeVar("T")
 
 
 class Submission(NamedTuple):
-    """A student's latest, with its latest result."""
+    """One of a student's, with its latest result."""
 
     id: int
     handin: Handin
@@ -41,6 +44,7 @@ class Submission(NamedTuple):
     result: int | None
     stamp: str | None
     status: str | None
+    passed_over: str | None = None  # the status of a later one, which holds no code
 
     def needs_grading(self, stamp: str) -> bool:
         return self.kept and (self.stamp != stamp or self.status == Status.GRADER_ERROR)
@@ -65,14 +69,23 @@ class Gradebook:
         self.db.execute("REPLACE INTO settings VALUES (?, ?)", [key, msgpack.encode(value)])
 
     def submissions(self, student: str | None = None) -> list[Submission]:
+        """Each student's that counts: the latest with code in it, or else the latest."""
+        counting = []
+        for history in self._histories(student):
+            counts = next((each for each in history if each.status not in NO_CODE), history[0])
+            counting.append(counts if counts is history[0] else counts._replace(passed_over=history[0].status))
+        return counting
+
+    def _histories(self, student: str | None) -> Iterator[list[Submission]]:
+        """Each student's submissions, the latest first."""
         rows = self.db.execute(
             f"""SELECT s.id, s.handin, s.digest, s.files IS NOT NULL, r.id, r.stamp, r.status FROM submissions s
                 LEFT JOIN results r ON r.id = (SELECT max(id) FROM results WHERE digest = s.digest)
-                WHERE s.id = (SELECT max(id) FROM submissions WHERE student = s.student)
-                {"" if student is None else "AND s.student = :student"} ORDER BY s.student""",
+                {"" if student is None else "WHERE s.student = :student"} ORDER BY s.student, s.id DESC""",
             {"student": student},
         )
-        return [Submission(row[0], json.decode(row[1], type=Handin), *row[2:]) for row in rows]
+        found = [Submission(row[0], json.decode(row[1], type=Handin), *row[2:]) for row in rows]
+        return (list(history) for _, history in groupby(found, lambda each: each.handin.id))
 
     def add_submission(self, handin: Handin, work: list[tuple[str, bytes]] | Result) -> None:
         """Stores the files, or the refusal to read them, unless this is the student's latest already."""
@@ -82,7 +95,7 @@ class Gradebook:
             parts = [(name, _digest(content)) for name, content in work]
             listing = json.encode(parts).decode()
             digest = _digest(listing.encode())
-        if [(latest.handin, latest.digest) for latest in self.submissions(handin.id)] == [(handin, digest)]:
+        if [(latest.handin, latest.digest) for latest, *_ in self._histories(handin.id)] == [(handin, digest)]:
             return
         if isinstance(work, Result):
             self.add_result(digest, "", work)
@@ -110,11 +123,11 @@ class Gradebook:
         )
 
     def earlier_mark(self, student: str) -> float | None:
-        """The total of the last of this student's submissions that had one."""
+        """The total of the last of this student's results that earned something."""
         query = """SELECT r.id FROM submissions s JOIN results r USING (digest)
                    WHERE s.student = ? AND r.status = ? ORDER BY s.id DESC, r.id DESC"""
-        row = self.db.execute(query, [student, Status.GRADED.value]).fetchone()
-        return self.result(row[0]).total if row else None
+        rows = self.db.execute(query, [student, Status.GRADED.value]).fetchall()
+        return next(filter(None, (self.result(number).total for (number,) in rows)), None)
 
     def add_adjustment(self, adjustment: Adjustment) -> None:
         self.db.execute("INSERT INTO adjustments (adjustment) VALUES (?)", [json.encode(adjustment).decode()])

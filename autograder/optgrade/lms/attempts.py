@@ -30,11 +30,13 @@ def _latest(attempts: list[Work], system: System, course: Course) -> Work:
         return noted(attempts[-1][0], note), files
     (handin, files), *earlier = sorted(attempts, key=lambda work: work[0].submitted or 0, reverse=True)
     notes = [f"The latest of {len(attempts)} attempts counts."]
-    for _, older in earlier:
+    for before, older in earlier:
         names = {file.name for file in files}
         missing = [file for file in older if file.name not in names and not file.unsafe]
         if course.is_work(files):  # older answers must not compete with these, but a helper may be needed
             missing = [file for file in missing if system.partial_attempts and not course.is_work([file])]
+        elif course.is_work(missing):  # a report handed in afterwards does not make the code late
+            handin = structs.replace(handin, submitted=before.submitted)
         if missing:
             notes.append(f"Taken from an earlier attempt: {some([file.name for file in missing])}.")
         files = files + missing
@@ -55,7 +57,7 @@ def one_per_id(found: Iterable[tuple[str, Work]]) -> list[Work]:
             if len(same) > 1:
                 note = f"{len(same)} submissions are called {handin.id}; this is the one in {place}."
                 id = f"{handin.id} ({name if short.count(name) == 1 else place})"
-                handin = noted(structs.replace(handin, id=id), note)
+                handin = noted(structs.replace(handin, id=id, readings=() if lms else (handin.id,)), note)
             joined.append((handin, files))
     return sorted(joined, key=lambda work: work[0].id)
 

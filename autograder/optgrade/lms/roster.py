@@ -54,8 +54,13 @@ class Roster:
     rows: list[Row]
     grades: GradeFile | None = None
 
-    def column(self, *, assignment: str, title: str, column: str | None = None) -> Column | None:
-        """The column that takes the marks; None for a class list. A UserError if it is not clear."""
+    def column(
+        self, *, assignment: str, title: str, column: str | None = None, others: Sequence[str] = ()
+    ) -> Column | None:
+        """The column that takes the marks; None for a class list. A UserError if it is not clear.
+
+        `others` are the course's other assignments.
+        """
         if self.grades is None:
             return None
         columns = self.grades.columns
@@ -69,7 +74,8 @@ class Roster:
             or [each for each in columns if any(_mentions(each.header, text) for text in wanted)]
             or ([] if column else columns)
         )
-        if len(fitting) != 1:
+        foreign = not column and any(_mentions(each.header, other) for each in fitting for other in others)
+        if len(fitting) != 1 or (foreign and not _mentions(fitting[0].header, assignment)):
             choices = "".join(f"\n  {each.header}" for each in fitting or columns)
             raise UserError(
                 f"Cannot tell which column of the roster is {wanted[0]!r}. Pass --column with one of:{choices}"

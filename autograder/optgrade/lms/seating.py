@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from zoneinfo import ZoneInfo
 
 from optgrade.lms.names import grouped, id_key, indexed, name_keys, some, squashed
-from optgrade.lms.records import Handin, Row, Seat
+from optgrade.lms.records import Handin, Row, Seat, supersedes
 from optgrade.lms.roster import Roster
 from optgrade.lms.sheet import PIN
 from optgrade.lms.systems import SYSTEMS
@@ -18,7 +18,7 @@ def seat(handins: Sequence[Handin], roster: Roster | None, *, zone: ZoneInfo) ->
     if roster is None:
         return _distinct([_alone(handin) for handin in handins])
     index = _Index(roster)
-    matches = [index.match(handin) for handin in handins]
+    matches = _latest_of_each_group([index.match(handin) for handin in handins])
     # A student's own work comes before their group's.
     claims = grouped((row, match) for match in matches for row in match.members)
     claims |= grouped((row, match) for match in matches for row in match.owners)
@@ -42,7 +42,13 @@ class _Match:
     handin: Handin
     owners: list[Row] = field(default_factory=list)
     members: list[Row] = field(default_factory=list)  # of the group that it is named after
-    doubt: str = "Matches no student in the roster"
+    doubt: str = ""  # why it has no owner, if it has none
+
+
+def _latest_of_each_group(matches: list[_Match]) -> list[_Match]:
+    """A group's attempts may be filed under different members."""
+    groups = grouped((tuple(match.members), match.handin) for match in matches if match.members)
+    return [m for m in matches if all(supersedes(m.handin, other) for other in groups.get(tuple(m.members), ()))]
 
 
 class _Index:
@@ -66,7 +72,10 @@ class _Index:
         if len(fitting) > 1:
             who = some([f"{row.name} ({row.ids[0]})".strip() for row in fitting[:20]])
             return _Match(handin, doubt=f"Could belong to any of {who}")
-        return _Match(handin, [row for row in fitting if not row.pin])
+        if owners := [row for row in fitting if not row.pin]:
+            return _Match(handin, owners)
+        taken = fitting or self._by_id(handin)
+        return _Match(handin, doubt=f"Is set aside for {taken[0].pin}" if taken else "Matches no student in the roster")
 
     def _by_id(self, handin: Handin) -> list[Row]:
         system = SYSTEMS.get(handin.lms)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from optgrade.lms.names import grouped, some
 from optgrade.lms.records import Mark, Uploads
 from optgrade.lms.roster import Column, GradeFile, Roster
-from optgrade.lms.sheet import write_table
+from optgrade.lms.sheet import read_number, write_table
 from optgrade.lms.system import Feedback, System, write_zip
 from optgrade.lms.systems import SYSTEMS
 
@@ -43,7 +43,7 @@ def _add_grades(
     for mark in marks:
         row, student = mark.seat.row, mark.seat.student
         if row is None:
-            remarks.append((f"Left out of {name}, as they match no student in the roster", student))
+            remarks.append((f"Left out of {name}, as they are not matched to a student in the roster", student))
         elif mark.total is None:  # an empty cell or a 0 would replace a mark given by hand
             remarks.append((f"Left out of {name}, as they have no mark", student))
         elif refusal := form.refusal(column, row):
@@ -53,6 +53,8 @@ def _add_grades(
             if form.capped and score > maximum:
                 score = maximum
                 remarks.append((f"Lowered to {maximum:g} in {name}, as the LMS takes no more", student))
+            if read_number(row.cells[column.index]) not in (None, score):
+                remarks.append((f"Already marked otherwise in the roster, which {name} would replace", student))
             scored.append((row, mark, f"{score:.2f}".rstrip("0").rstrip(".")))
 
     def write(file: BinaryIO) -> None:
@@ -80,7 +82,7 @@ def _add_feedback(uploads: Uploads, system: System, marks: Sequence[Mark], own_r
             continue
         own = system.feedback(mark, seat.handin, own_roster)
         files |= own
-        if not own:
+        if not own and seat.handin.lms == system.name:
             missed.append(seat.student)
     if files:
         uploads.feedback_files[name] = partial(write_zip, files)
