@@ -186,6 +186,7 @@ def require_sound(course: "Course", names: list[str], *, confined: bool) -> None
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to submissions, not to small matrices
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]  # optional, and most of nbgrader's import time
     log = logging.getLogger("optgrade")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.DEBUG if os.environ.get("OPTGRADE_DEBUG") else logging.INFO)

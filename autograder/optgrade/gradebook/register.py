@@ -31,7 +31,7 @@ class Register:
         self.times = book.setting("times", dict[str, tuple[str, datetime]]) or {}
         seats = map(self._without_stale_time, lms.seat(handins, self.roster, zone=policy.timezone))
         self.seats = sorted(seats, key=lambda seat: seat.student)
-        self._timed = any(seat.submitted for seat in self.seats)
+        self._timed = bool(self.times) or any(seat.submitted for seat in self.seats)
         self._by_id = {alias: seat for seat in self.seats for alias in seat.aliases}
         self._by_id |= {seat.student: seat for seat in self.seats}
 
