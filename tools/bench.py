@@ -125,7 +125,7 @@ def at_scale(room: Classroom, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assignments", nargs="*")
-    parser.add_argument("--students", type=int, default=60)
+    parser.add_argument("--students", type=int, default=100)
     parser.add_argument("--scale", action="store_true", help="time 500, 1,000 and 5,000 submissions instead")
     options, course = parser.parse_args(), Course(ROOT)
     for name in options.assignments or course.config.assignments:
