@@ -22,7 +22,7 @@ lint: install-all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install-all  ## compare with otter and nbgrader; takes about twenty minutes
+bench: install-all  ## compare with otter and nbgrader; takes about a quarter of an hour
 	$(BIN)/python -m tools.bench $(ARGS)
 
 install: .venv/installed  ## enough for grading

@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 
 
 def measure(command: Sequence[object], folder: Path = ROOT) -> Cost:
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PATH": f"{peers.BIN}:{os.environ['PATH']}"}
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
     before, started, peak = os.times(), time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)
@@ -125,9 +125,10 @@ def at_scale(room: Classroom, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assignments", nargs="*")
-    parser.add_argument("--students", type=int, default=100)
+    parser.add_argument("--students", type=int, default=60)
     parser.add_argument("--scale", action="store_true", help="time 500, 1,000 and 5,000 submissions instead")
     options, course = parser.parse_args(), Course(ROOT)
+    os.environ["PATH"] = f"{peers.BIN}:{os.environ['PATH']}"  # nbgrader and otter start their tools by name
     for name in options.assignments or course.config.assignments:
         with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
             if options.scale:
