@@ -30,11 +30,12 @@ def override(student: str, score: str, exercise: str | None, register: Register,
     value = None if score.lower() == WITHDRAW else parse_number(score)
     if value is not None and value > most:
         raise UserError(f"{exercise or 'The total'} is out of {most:g}, so {value:g} is too much.")
-    if exercise and value is not None and not register.standing(seat).scores:
+    standing = register.standing(seat)
+    if exercise and value is not None and not standing.scores:
         raise UserError(f"{seat.student} has no marks by exercise. Leave out --exercise to give a total.")
-    standing = [each.subject for each in register.standing(seat).adjustments if each.score is not None]
-    if value is None and (exercise or TOTAL) not in standing:
-        theirs = f" They have one of {' and '.join(standing)}: see --exercise." if standing else ""
+    overridden = [each.subject for each in standing.adjustments if each.score is not None]
+    if value is None and (exercise or TOTAL) not in overridden:
+        theirs = f" They have one of {' and '.join(overridden)}: see --exercise." if overridden else ""
         raise UserError(f"{seat.student} has no override of {exercise or 'the total'} to withdraw.{theirs}")
     submission = register.submission(seat)
     return record(seat.student, exercise or TOTAL, score=value, submission=submission.digest if submission else "")

@@ -103,8 +103,8 @@ def _grade_what_changed(book: Gradebook, job: Job, options: Options) -> None:
     while due:  # where the latest turns out to hold no code, an earlier one counts, and may need its turn
         _grade(book, job, due, options)
         tried |= {submission.id for submission in due}
-        due = [each for each in book.submissions() if each.passed_over and each.needs_grading(stamp)]
-        due = [each for each in due if each.id not in tried]
+        earlier = (each for each in book.submissions() if each.passed_over and each.id not in tried)
+        due = [each for each in earlier if each.needs_grading(stamp)]
 
 
 def _grade(book: Gradebook, job: Job, due: list[Submission], options: Options) -> None:
