@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 from textwrap import indent
 
-from optgrade.course.pack import Course
+from optgrade.model.course import Course
 from tests.support import ROOT, zipped
 from tools.classroom import Classroom
 

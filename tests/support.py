@@ -65,8 +65,8 @@ def notebook(*sources):
 
 
 def make_small_course(folder):
-    from optgrade.course.pack import Course
-    from optgrade.release.handout import build
+    from optgrade.authoring.handout import build
+    from optgrade.model.course import Course
 
     shutil.copytree(ROOT / "tests/third/samples", folder / "solutions/samples")
     settings = (ROOT / "tests/small_course.yml").read_text() + (ROOT / "tests/third/entry.yml").read_text()

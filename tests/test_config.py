@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optgrade.config import parse_config
-from optgrade.course.pack import Course
 from optgrade.dates import parse_date
 from optgrade.errors import UserError
 from optgrade.files import to_text
+from optgrade.model.config import parse_config
+from optgrade.model.course import Course
 from tests.support import ROOT
 
 CLEAN = (ROOT / "tests/small_course.yml").read_text() + (ROOT / "tests/third/entry.yml").read_text()

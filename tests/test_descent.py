@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from optgrade.course.assignment import Assignment
-from optgrade.course.master import solution_lines
-from optgrade.course.pack import Course
-from optgrade.course.term import current_pack
+from optgrade.authoring.master import solution_lines
+from optgrade.authoring.term import current_pack
+from optgrade.grading.assignment import Assignment
 from optgrade.grading.job import Job
 from optgrade.grading.worker import Grader
-from optgrade.results import Status
+from optgrade.model.course import Course
+from optgrade.model.results import Status
 
 ROOT = Path(__file__).parents[1]
 START = np.array([-1.0, 0.0])

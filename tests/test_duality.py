@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from optgrade.course.master import solution_lines
-from optgrade.course.pack import Course
-from optgrade.course.term import current_pack
+from optgrade.authoring.master import solution_lines
+from optgrade.authoring.term import current_pack
 from optgrade.grading.job import Job
 from optgrade.grading.worker import Grader
-from optgrade.results import Status
+from optgrade.model.course import Course
+from optgrade.model.results import Status
 from optkit.records import Outcome
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ import nbclient
 import nbformat
 import pytest
 
-from optgrade.course.pack import Course
+from optgrade.model.course import Course
 from tests.support import ROOT, edit
 from tools.classroom import Classroom
 

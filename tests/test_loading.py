@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optkit.loading.cells import Cell, notebook_cells, script_cells
+from optkit.loading.local import LocalHost
 from optkit.loading.plan import make_plan
-from optkit.local import LocalHost
-from optkit.session import Session
+from optkit.loading.session import Session
 
 GIVEN = [Cell("the lesson", "import numpy as np\ndef f():\n    raise NotImplementedError()")]
 ANSWER = "def f():\n    return 1\n"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optgrade.config import Late
 from optgrade.gradebook.standing import days_late, penalty
-from optkit.compare import Mismatch, find_pattern
-from optkit.marks import score
+from optgrade.model.config import Late
+from optkit.checks.compare import Mismatch, find_pattern
+from optkit.checks.marks import score
 from optkit.records import CheckResult
 from optkit.values import mask, matrix, number, parts, plain, vector
 

@@ -11,12 +11,12 @@ import psutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from optgrade.config import Late
-from optgrade.course.pack import Course
 from optgrade.lms.plain import student_id
-from optgrade.reports.overview import Overview
-from optgrade.reports.sheet import as_text
-from optgrade.results import Policy, Result, Standing, Status
+from optgrade.model.config import Late
+from optgrade.model.course import Course
+from optgrade.model.results import Policy, Result, Standing, Status
+from optgrade.pages.overview import Overview
+from optgrade.pages.sheet import as_text
 from tests.hard_class import HOSTILE, hard_class
 from tests.support import ROOT, grades, optgrade, write_all
 from tools.classroom import Classroom

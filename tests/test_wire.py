@@ -12,8 +12,8 @@ from msgspec.msgpack import Ext
 
 from optgrade.sandbox import wire
 from optgrade.sandbox.wire import Channel, Garbled
-from optkit.functions import Portable
 from optkit.values import Opaque, plain, show
+from optkit.values.functions import Portable
 
 ARRAYS = arrays.arrays(
     st.sampled_from(["f8", "f4", "i8", "i1", "u2", "?", "c16"]), arrays.array_shapes(min_dims=0, min_side=0)

@@ -17,10 +17,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for all three graders alike
 
 import psutil
 
-from optgrade.course.pack import Course
 from optgrade.grading.assess import Assessment
+from optgrade.model.course import Course
 from optkit.loading.cells import notebook_cells
-from optkit.session import Session
+from optkit.loading.session import Session
 from tools import peers
 from tools.classroom import Classroom
 from tools.in_process import DirectHost

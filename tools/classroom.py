@@ -11,10 +11,10 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from optgrade.course.assignment import Assignment
-from optgrade.course.master import right_answers, with_mistake
-from optgrade.course.pack import Course
-from optgrade.course.term import current_pack
+from optgrade.authoring.master import right_answers, with_mistake
+from optgrade.authoring.term import current_pack
+from optgrade.grading.assignment import Assignment
+from optgrade.model.course import Course
 from optkit.loading.cells import script_cells
 from optkit.loading.plan import make_plan
 

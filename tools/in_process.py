@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from optkit.attempt import Attempt
-from optkit.local import LocalHost
-from optkit.session import Session
+from optkit.checks.attempt import Attempt
+from optkit.loading.local import LocalHost
+from optkit.loading.session import Session
 
 
 class DirectHost(LocalHost):

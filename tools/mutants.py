@@ -14,7 +14,7 @@ from pathlib import Path
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
-from optgrade.course.pack import Course
+from optgrade.model.course import Course
 from tools.classroom import Classroom
 
 

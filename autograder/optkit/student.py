@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from optkit import MANIFEST
-from optkit.attempt import Attempt
+from optkit.checks.attempt import Attempt
+from optkit.checks.suite import collect, importing_from
 from optkit.loading.cells import Cell, notebook_cells, script_cells
+from optkit.loading.local import LocalHost
 from optkit.loading.plan import make_plan
-from optkit.local import LocalHost
+from optkit.loading.session import Session
 from optkit.records import ExerciseResult, Outcome
-from optkit.session import Session
-from optkit.suite import collect, importing_from
 from optkit.text import describe
 
 HIDDEN_FOLLOW = "These are only the public checks. Hidden checks follow when you hand in, and carry most of the points."
@@ -29,19 +29,21 @@ class Bundle:
         self.folder = folder
         self.manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         self.name: str = self.manifest["name"]
-        self.points: dict[str, float] = self.manifest["points"]
+        self.points: dict[str, float] = {name: entry["points"] for name, entry in self.manifest["exercises"].items()}
         with importing_from(folder / "checks"):
             self.checks = collect(folder / "checks/public_checks.py", None, self.points, {})
 
     def load(self, path: Path) -> Session:
         """Loads a saved file the way the grader does."""
         helpers = {file.name: _cells(file) for file in self.folder.glob("*.py") if file != path}
-        given = [Cell("the lesson", source) for source in self.manifest["given"]]
+        given = [Cell("the lesson", source) for source in self.manifest["notebooks"][0]["given"]]
         return Session(LocalHost(), make_plan(_cells(path), given, self.points, helpers))
 
     def check(self, exercise: str, session: Session) -> ExerciseResult:
         attempt = Attempt(exercise, session, pictures=False)
-        attempt.run([check for check in self.checks if check.exercise == exercise], self.manifest["seconds"])
+        attempt.run(
+            [check for check in self.checks if check.exercise == exercise], self.manifest["limits"]["cpu_seconds"]
+        )
         return attempt.result(self.points[exercise], self.manifest["mistakes"].get(exercise, []))
 
 

@@ -37,7 +37,7 @@ def test_a_damaged_package_is_a_grader_error(package, bundle, tmp_path):
 
 
 def test_a_grader_that_is_killed_leaves_a_grader_error(package, bundle, tmp_path):
-    dying = {"optgrade/adapters/gradescope.py": "import os\nos.kill(os.getpid(), 9)"}
+    dying = {"optgrade/packaging/otter/gradescope.py": "import os\nos.kill(os.getpid(), 9)"}
     assert "not your fault" in notice(on_gradescope(package | dying, tmp_path, bundle))
 
 

@@ -9,10 +9,10 @@ import sysconfig
 import pytest
 from release_support import MEAN, SEED, SETTINGS, STUB, VARIANCE, make_course, read_files, run
 
-from optgrade.config import SHIPPED_SEED
-from optgrade.course.pack import Course
 from optgrade.errors import UserError
-from optgrade.release.package import release
+from optgrade.model.config import SHIPPED_SEED
+from optgrade.model.course import Course
+from optgrade.services.release import release
 from tests.support import write_all
 
 LESSON = "# # Describing a sample"
@@ -111,7 +111,7 @@ def test_releasing_again_leaves_a_course_in_use_alone(root):
     assert read_files(course) == first
     assert theirs.items() <= first.items()
     assert b"course_id = 'ml'" in first["nbgrader_config.py"]
-    assert b"optgrade.adapters" in first["nbgrader_config.py"]
+    assert b"optgrade.packaging" in first["nbgrader_config.py"]
     assert "source/samples/a.py" not in first
 
 

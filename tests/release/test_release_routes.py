@@ -9,7 +9,7 @@ import pytest
 from nbgrader.api import Gradebook
 from release_support import MEAN, answered, on_gradescope, read_files, run, scores, shown_at_once
 
-from optgrade.release.archive import zipped
+from optgrade.packaging.archive import zipped
 from tests.support import write_all
 
 MARKS = {

@@ -6,14 +6,14 @@ import re
 import pytest
 from release_support import make_course, read_files
 
-from optgrade.course.pack import Course
-from optgrade.course.term import current_pack
+from optgrade.authoring.handout import build, handout, outdated
+from optgrade.authoring.term import current_pack
 from optgrade.errors import UserError
 from optgrade.grading.job import Job
 from optgrade.grading.worker import grade_files, shut_down
-from optgrade.release.handout import build, handout, outdated
-from optgrade.release.init import init
-from optgrade.release.new_term import new_term
+from optgrade.model.course import Course
+from optgrade.services.init import init
+from optgrade.services.new_term import new_term
 from tests.support import write_all
 
 AS_TYPED = """\
@@ -108,7 +108,7 @@ def test_init_copies_a_course_that_is_ready_to_grade(tmp_path):
     assert {path.name for path in course.root.iterdir()} == {
         *("grading.yml", "solutions", "assignments", "data", ".gitignore")
     }
-    assert all(course.read_pack(name).given for name in course.config.assignments)
+    assert all(course.read_pack(name).notebooks[0].given for name in course.config.assignments)
     assert "optgrade new-term" in "".join(lines)
 
 

@@ -6,8 +6,8 @@ import pytest
 from nbformat.v4 import new_markdown_cell, new_notebook
 from nbgrader.utils import compute_checksum, determine_grade
 
-from optgrade.adapters.marked_notebook import fill_in
-from optgrade.results import Result, Status
+from optgrade.model.results import Result, Status
+from optgrade.packaging.nbgrader.marked_notebook import fill_in
 
 ROLE = {"grade": True, "solution": True, "locked": False, "grade_id": "why", "points": 2}
 STUB = "YOUR ANSWER HERE"

@@ -12,10 +12,10 @@ from optgrade import lms
 from optgrade.files import remove_drafts, replacing, write_atomically
 from optgrade.gradebook.register import Register
 from optgrade.gradebook.store import Gradebook
-from optgrade.reports import pages
-from optgrade.reports.overview import Overview
-from optgrade.reports.sheet import Sheet
-from optgrade.results import Result, Standing
+from optgrade.model.results import Result, Standing
+from optgrade.pages import feedback as pages
+from optgrade.pages.overview import Overview
+from optgrade.pages.sheet import Sheet
 
 STAMP = "<!doctype html><!--optgrade "
 

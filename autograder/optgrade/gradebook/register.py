@@ -13,7 +13,7 @@ from optgrade import lms
 from optgrade.errors import UserError
 from optgrade.gradebook.standing import in_force, standing
 from optgrade.gradebook.store import Gradebook, Submission
-from optgrade.results import Adjustment, Policy, Result, Standing, Status
+from optgrade.model.results import Adjustment, Policy, Result, Standing, Status
 
 
 class Register:

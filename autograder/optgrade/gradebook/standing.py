@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from optgrade.config import Late
 from optgrade.lms import Seat
-from optgrade.results import DEADLINE, TOTAL, Adjustment, Policy, Result, Standing, Status
+from optgrade.model.config import Late
+from optgrade.model.results import DEADLINE, TOTAL, Adjustment, Policy, Result, Standing, Status
 
 DAY = 24 * 60 * 60
 

@@ -13,7 +13,7 @@ from msgspec import json, msgpack
 
 from optgrade.errors import UserError
 from optgrade.lms import Handin
-from optgrade.results import Adjustment, Result, Status
+from optgrade.model.results import Adjustment, Result, Status
 
 FILE = "gradebook.db"
 FORMAT = 1

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from optgrade.course.assignment import Assignment
-from optkit.attempt import Attempt
-from optkit.functions import Counted
-from optkit.hints import public_part
+from optgrade.grading.assignment import Assignment
+from optkit.checks.attempt import Attempt
+from optkit.hints.known import public_part
+from optkit.loading.session import Session
 from optkit.records import ExerciseResult
-from optkit.session import Session
+from optkit.values.functions import Counted
 
 MAX_LENT_INPUT = 2000  # numbers in one argument: the reference runs in the grader's own process
 

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from optgrade.course.pack import Pack
 from optgrade.grading.sources import MAX_CODE, Answers, Source, read_source
 from optgrade.grading.unpack import Files
-from optgrade.results import Refusal, Status
+from optgrade.model.course import Pack
+from optgrade.model.results import Refusal, Status
 from optkit.loading.cells import Cell
 
 RULE = "the most exercises worked on, then the assignment's own file name, then a notebook, then the first by name"

@@ -2,14 +2,14 @@
 
 import warnings
 
-from optgrade.course.assignment import Assignment
 from optgrade.grading.assess import Assessment
+from optgrade.grading.assignment import Assignment
 from optgrade.grading.choose import choose
 from optgrade.grading.unpack import Allowance, Files
-from optgrade.results import Refusal, Result, Status
+from optgrade.model.results import Refusal, Result, Status
 from optkit.loading.cells import Cell
+from optkit.loading.session import Host, Session
 from optkit.records import printable
-from optkit.session import Host, Session
 
 MAX_REPAIRS = 40
 

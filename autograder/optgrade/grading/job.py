@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from optgrade.course.pack import Pack, digest
+from optgrade.model.course import Pack, digest
 
 
 @cache
 def engine_digest() -> str:
     """Changes with any code that has a part in a result."""
     root = Path(__file__).parents[2]
-    folders = ["optkit", "optgrade/course", "optgrade/grading", "optgrade/sandbox"]
-    files = [root / "optgrade/files.py", root / "optgrade/results.py"]
+    folders = ["optkit", "optgrade/grading", "optgrade/sandbox"]
+    files = [root / "optgrade/files.py", root / "optgrade/model/results.py"]
     files += [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return digest(code, version("numpy"), version("cvxpy"))
@@ -35,5 +35,9 @@ class Job(Struct, frozen=True):
     def imports(self) -> list[str]:
         """What the lesson imports, and so what most answers will."""
         return sorted(
-            {name for cell in self.pack.given for name in re.findall(r"^(?:import|from) ([\w.]+)", cell, re.M)}
+            {
+                name
+                for cell in self.pack.notebooks[0].given
+                for name in re.findall(r"^(?:import|from) ([\w.]+)", cell, re.M)
+            }
         )

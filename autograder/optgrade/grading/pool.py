@@ -14,7 +14,7 @@ from optgrade.errors import UserError
 from optgrade.grading.job import Job
 from optgrade.grading.unpack import Files
 from optgrade.grading.worker import grade_files
-from optgrade.results import Result, grader_error
+from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
 Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]  # opens an executor, and says how wide it is

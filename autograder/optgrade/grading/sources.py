@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from optgrade.files import to_text
-from optgrade.results import Refusal, Status
+from optgrade.model.results import Refusal, Status
 from optkit.loading.cells import Cell, notebook_cells, script_cells
 from optkit.loading.statements import read_cell
 

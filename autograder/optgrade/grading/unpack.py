@@ -8,9 +8,9 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from optgrade.config import Limits
 from optgrade.files import ESCAPING, Entry, is_clutter, label, zip_entries
-from optgrade.results import Refusal, Status
+from optgrade.model.results import Refusal, Status
+from optkit.settings import Limits
 
 Files = list[tuple[str, bytes]]
 MB = 2**20

@@ -9,7 +9,7 @@ from pathlib import Path
 from optgrade.errors import UserError
 from optgrade.grading.job import Job, engine_digest
 from optgrade.grading.unpack import Files
-from optgrade.results import Result, grader_error
+from optgrade.model.results import Result, grader_error
 from optgrade.sandbox.launch import WarmProcess
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Grader:
         self.close: Callable[[], None] = Finalize(self, warm.close, exitpriority=0)  # runs at a worker's exit too
         try:
             # Imported while the warm process does its own importing.
-            from optgrade.course.assignment import Assignment
+            from optgrade.grading.assignment import Assignment
             from optgrade.sandbox.host import SandboxHost
 
             self.assignment = Assignment(job.pack)

@@ -13,11 +13,11 @@ import psutil
 from optgrade.sandbox.launch import TICK, NoSandbox, WarmProcess
 from optgrade.sandbox.setup import MB, SCRATCH_BYTES, SCRATCH_FILES
 from optgrade.sandbox.wire import Channel, Garbled
-from optkit.functions import Stopped
-from optkit.local import OUT_OF_TIME
+from optkit.loading.local import OUT_OF_TIME
+from optkit.loading.session import Reply
 from optkit.records import printable
-from optkit.session import Reply
 from optkit.values import plain
+from optkit.values.functions import Stopped
 
 MAX_THREADS = 64
 WALL_BACKSTOP = 600  # seconds for one call; only a machine too busy to grade on gets there

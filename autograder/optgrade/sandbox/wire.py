@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 from msgspec.msgpack import Ext
 
-from optkit.functions import Portable, Stopped, assemble
 from optkit.values import MAX_ITEMS, Opaque, plain
+from optkit.values.functions import Portable, Stopped, assemble
 
 MAX_MESSAGE = 5_000_000
 MAX_NESTING = 16  # of calls within calls

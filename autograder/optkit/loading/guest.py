@@ -14,10 +14,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from optkit.functions import Stopped
 from optkit.loading.standins import INERT, stands_in_for
 from optkit.records import printable
 from optkit.values import plain
+from optkit.values.functions import Stopped
 
 MAIN = "__main__"
 MAX_OUTPUT = 2000  # characters kept from each call

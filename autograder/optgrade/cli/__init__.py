@@ -1,0 +1,26 @@
+"""The command line. Each command imports what it needs, so that none pays for the others."""
+
+import logging
+import os
+import sys
+
+import click
+
+from optgrade.cli import authoring, marking  # noqa: F401  (each adds its commands to the group)
+from optgrade.cli.group import cli
+from optgrade.errors import UserError
+from optkit.records import printable
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to submissions, not to small matrices
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]  # optional, and most of nbgrader's import time
+    log = logging.getLogger("optgrade")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.DEBUG if os.environ.get("OPTGRADE_DEBUG") else logging.INFO)
+    try:
+        cli()
+    except (UserError, OSError) as error:
+        log.debug("", exc_info=True)
+        click.echo(printable(f"Error: {error}", 20_000), err=True)
+        sys.exit(1)

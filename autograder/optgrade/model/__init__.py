@@ -1,0 +1,1 @@
+"""The plain records that all other layers share, and grading.yml."""

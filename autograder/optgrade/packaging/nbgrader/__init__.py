@@ -1,0 +1,1 @@
+"""The course folder for nbgrader, which never runs student code."""

@@ -1,0 +1,1 @@
+"""The package for otter and Gradescope, neither of which ever runs student code."""

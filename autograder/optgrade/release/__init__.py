@@ -1,1 +1,0 @@
-"""What leaves the course folder: stubs, the student bundle, and the packages for otter and nbgrader."""

@@ -1,0 +1,1 @@
+"""Explaining a failure. A hint never changes a mark."""
