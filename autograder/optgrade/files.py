@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import stat
+import time
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
@@ -30,6 +31,7 @@ class Entry:
     size: int
     read: Callable[[], bytes]
     unsafe: str = ""  # why it must not be read
+    modified: float = 0  # as a timestamp; 0 if it is not known
 
 
 def is_clutter(name: str) -> bool:
@@ -46,7 +48,7 @@ def label(name: str) -> str:
 def file_entry(path: Path, name: str) -> Entry:
     info = path.lstat()
     unsafe = "" if stat.S_ISREG(info.st_mode) else "is a link or a special file"
-    return Entry(label(name), info.st_size, path.read_bytes, unsafe)
+    return Entry(label(name), info.st_size, path.read_bytes, unsafe, info.st_mtime)
 
 
 def folder_entries(folder: Path, prefix: str = "") -> Iterator[Entry]:
@@ -73,7 +75,13 @@ def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
         elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             unsafe = "is packed by a method that cannot be unpacked within a size limit (use a plain zip)"
         if unsafe or not (name.endswith("/") or is_clutter(name)):
-            yield Entry(name, info.file_size, partial(_read_member, archive, info), unsafe)
+            yield Entry(
+                name,
+                info.file_size,
+                partial(_read_member, archive, info),
+                unsafe,
+                time.mktime((*info.date_time, 0, 0, -1)),
+            )
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:

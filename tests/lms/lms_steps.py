@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from optgrade import lms
+from optgrade.model.submissions import Submission
 
 ZONE = ZoneInfo("UTC")
 ANSWER = b"def grad(theta): ..."
@@ -15,32 +16,32 @@ WORK = {"descent.ipynb": ANSWER}
 
 
 def read(*paths, zone=ZONE, ignore=()):
-    """The handins by id, the files of each, and the strays."""
+    """The submissions by id, the files of each, and the strays."""
     options = {"assignment": "descent", "holds_answers": lambda entry: b"def grad" in entry.read()}
     with lms.read_downloads(paths, zone=zone, ignore=ignore, **options) as download:
-        stored = msgspec.json.encode({handin.id: handin for handin, _ in download.handins})
-        files = {one.id: {e.name: e.unsafe or e.read() for e in own} for one, own in download.handins}
-        assert len(files) == len(download.handins)
-        return msgspec.json.decode(stored, type=dict[str, lms.Handin]), files, download.strays
+        stored = msgspec.json.encode({submission.id: submission for submission, _ in download.submissions})
+        files = {one.id: {e.name: e.unsafe or e.read() for e in own} for one, own in download.submissions}
+        assert len(files) == len(download.submissions)
+        return msgspec.json.decode(stored, type=dict[str, Submission]), files, download.strays
 
 
-def seats(path, export):
+def matches(path, export):
     roster = None if export is None else lms.read_roster("roster.csv", export)
-    found = lms.seat(list(read(path)[0].values()), roster, zone=ZONE)
-    assert len({seat.student for seat in found}) == len(found)
-    return {seat.student: seat for seat in found}
+    found = lms.match_students(list(read(path)[0].values()), roster, zone=ZONE)
+    assert len({match.student for match in found}) == len(found)
+    return {match.student: match for match in found}
 
 
 def upload(path, export, totals=None, column=None):
-    """The files as bytes, and the notes as one text. Work gets 85 of 100 unless `totals` says otherwise."""
+    """The files as bytes, and the notes as one text. SubmittedFiles gets 85 of 100 unless `totals` says otherwise."""
     marks = [
-        lms.Mark(
-            seat,
-            (totals or {}).get(student, 85 if seat.handin else None),
+        lms.UploadMark(
+            match,
+            (totals or {}).get(student, 85 if match.submission else None),
             lambda student=student: f"<p>For {student}</p>",
             lambda student=student: f"For {student}\nρ < 1",
         )
-        for student, seat in seats(path, export).items()
+        for student, match in matches(path, export).items()
     ]
     roster = None if export is None else lms.read_roster("roster.csv", export)
     uploads = lms.build_uploads(roster, marks, assignment="descent", title="Going down", out_of=100, column=column)

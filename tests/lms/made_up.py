@@ -183,7 +183,7 @@ def class_list(students, title="", maximum=0):
     return table([["id", "name", "email"], *([s.sid, s.name, s.email] for s in students)])
 
 
-# By LMS: its download, its export, and the attribute of Student that is a handin's id.
+# By LMS: its download, its export, and the attribute of Student that is a submission's id.
 SYSTEMS = {
     "canvas": (canvas_download, canvas_export, "canvas_id"),
     "moodle": (moodle_download, moodle_export, "moodle_id"),

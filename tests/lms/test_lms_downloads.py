@@ -8,7 +8,7 @@ from lms_steps import ANSWER, WORK, read
 from made_up import NORA, OMAR, SYSTEMS, ZOE, unzipped, zip_bytes, zipped
 
 from optgrade.errors import UserError
-from optgrade.lms import supersedes
+from optgrade.model.submissions import supersedes
 
 CLASS_WORK = {
     NORA: WORK,
@@ -30,11 +30,11 @@ PACKINGS = {
 @pytest.mark.parametrize("lms", SYSTEMS)
 def test_every_download_is_recognised(tmp_path, lms, packing):
     download, _, id = SYSTEMS[lms]
-    handins, files, strays = read(*PACKINGS[packing](tmp_path, download(CLASS_WORK)))
+    submissions, files, strays = read(*PACKINGS[packing](tmp_path, download(CLASS_WORK)))
     assert files == {getattr(student, id): own for student, own in CLASS_WORK.items()}
-    assert {handin.lms for handin in handins.values()} == {lms}
+    assert {submission.lms for submission in submissions.values()} == {lms}
     assert strays == []
-    omar = handins[getattr(OMAR, id)]
+    omar = submissions[getattr(OMAR, id)]
     assert omar.submitted == (None if lms in ("canvas", "moodle") else OMAR.time.replace(tzinfo=UTC))
     assert omar.marked_late == (lms == "canvas")
 
@@ -44,8 +44,8 @@ def test_every_download_is_recognised(tmp_path, lms, packing):
     ("work", "odd"), [(CLASS_WORK, {"emailed.ipynb": ANSWER}), ({NORA: WORK}, {"grades.csv": b"a,b"})]
 )
 def test_an_odd_file_is_listed(tmp_path, lms, work, odd):
-    handins, _, strays = read(zipped(tmp_path / "d.zip", SYSTEMS[lms][0](work) | odd))
-    assert [handin.lms for handin in handins.values()] == [lms] * len(work)
+    submissions, _, strays = read(zipped(tmp_path / "d.zip", SYSTEMS[lms][0](work) | odd))
+    assert [submission.lms for submission in submissions.values()] == [lms] * len(work)
     assert strays == list(odd)
 
 
@@ -63,8 +63,8 @@ def test_an_odd_file_is_listed(tmp_path, lms, work, odd):
     ],
 )
 def test_a_plain_class_is_not_taken_for_an_lms(tmp_path, names):
-    handins, _, strays = read(unzipped(tmp_path / "submitted", dict.fromkeys(names, ANSWER)))
-    assert [handin.lms for handin in handins.values()] == [""] * len(names)
+    submissions, _, strays = read(unzipped(tmp_path / "submitted", dict.fromkeys(names, ANSWER)))
+    assert [submission.lms for submission in submissions.values()] == [""] * len(names)
     assert strays == []
 
 
@@ -121,9 +121,9 @@ def test_files_given_directly(tmp_path):
 
 def test_one_name_in_two_places_is_two_submissions(tmp_path):
     unzipped(tmp_path, {"a/ann.py": b"1", "b/ann.py": b"2"})
-    handins, files, _ = read(tmp_path / "a", tmp_path / "b")
+    submissions, files, _ = read(tmp_path / "a", tmp_path / "b")
     assert files == {"ann (a)": {"ann.py": b"1"}, "ann (b)": {"ann.py": b"2"}}
-    assert "2 submissions are called ann" in handins["ann (b)"].notes[0]
+    assert "2 submissions are called ann" in submissions["ann (b)"].notes[0]
 
 
 def test_an_unsafe_entry_stays_with_its_student(tmp_path):
@@ -147,9 +147,9 @@ def test_an_unsafe_entry_stays_with_its_student(tmp_path):
     ],
 )
 def test_canvas_names(tmp_path, name, id, late, file):
-    handins, files, _ = read(zipped(tmp_path / "submissions.zip", {name: ANSWER}))
+    submissions, files, _ = read(zipped(tmp_path / "submissions.zip", {name: ANSWER}))
     assert files == {id: {file: ANSWER}}
-    assert handins[id].marked_late == late
+    assert submissions[id].marked_late == late
 
 
 def test_a_helper_that_canvas_numbered_can_be_imported(tmp_path):
@@ -177,11 +177,11 @@ LATER = replace(NORA, time=datetime(2027, 2, 10, 23, 5))
 )
 def test_the_latest_attempt_counts(tmp_path, lms, second, graded):
     download = SYSTEMS[lms][0]({LATER: second, NORA: {"old.py": ANSWER, "helper.py": b""}})
-    handins, files, _ = read(zipped(tmp_path / "d.zip", download))
-    (handin,) = handins.values()
-    assert set(files[handin.id]) == graded
-    assert handin.submitted == (NORA if "old.py" in graded else LATER).time.replace(tzinfo=UTC)
-    assert ("earlier attempt" in " ".join(handin.notes)) == (len(graded) > 1)
+    submissions, files, _ = read(zipped(tmp_path / "d.zip", download))
+    (submission,) = submissions.values()
+    assert set(files[submission.id]) == graded
+    assert submission.submitted == (NORA if "old.py" in graded else LATER).time.replace(tzinfo=UTC)
+    assert ("earlier attempt" in " ".join(submission.notes)) == (len(graded) > 1)
 
 
 def test_an_old_download_does_not_replace_newer_work(tmp_path):
@@ -202,9 +202,9 @@ def test_blackboard_without_english_or_sidecars(tmp_path):
         "Opdr_1_a_b_poging_2027-02-03-13-15-00_x.py": ANSWER,
     }
     bare = {f"Lab_1_{user}_attempt_2027-02-03-13-15-00_x.py": ANSWER for user in ("a_li", "b_li")}
-    handins, files, _ = read(zipped(tmp_path / "nl.zip", dutch), zone=ZoneInfo("Europe/Amsterdam"))
+    submissions, files, _ = read(zipped(tmp_path / "nl.zip", dutch), zone=ZoneInfo("Europe/Amsterdam"))
     assert files == {"a_b": {"x.py": ANSWER}}
-    assert handins["a_b"].submitted == datetime(2027, 2, 3, 12, 15, tzinfo=UTC)
+    assert submissions["a_b"].submitted == datetime(2027, 2, 3, 12, 15, tzinfo=UTC)
     assert list(read(zipped(tmp_path / "bare.zip", bare))[0]) == ["a_li", "b_li"]
 
 
@@ -223,16 +223,16 @@ def test_blackboard_without_english_or_sidecars(tmp_path):
 )
 def test_brightspace_times(tmp_path, time, separator):
     name = f"31877-90412 - Ann Li - Ng - {time}{separator}hw - 2027 1111 - b.py"
-    handins, files, _ = read(zipped(tmp_path / "d.zip", {name: ANSWER}))
+    submissions, files, _ = read(zipped(tmp_path / "d.zip", {name: ANSWER}))
     assert files == {"31877": {"hw - 2027 1111 - b.py": ANSWER}}
-    assert (handins["31877"].name, handins["31877"].submitted) == ("Ann Li - Ng", NORA.time.replace(tzinfo=UTC))
+    assert (submissions["31877"].name, submissions["31877"].submitted) == ("Ann Li - Ng", NORA.time.replace(tzinfo=UTC))
 
 
 def test_an_ambiguous_date_is_not_guessed(tmp_path):
     download = {f"1-2 - Ann - {day}-02-2027 1315/a.py": ANSWER for day in ("03", "04")}
-    handins, files, _ = read(zipped(tmp_path / "d.zip", download))
-    assert handins["1"].submitted is None
-    assert "is unclear" in handins["1"].notes[0]
+    submissions, files, _ = read(zipped(tmp_path / "d.zip", download))
+    assert submissions["1"].submitted is None
+    assert "is unclear" in submissions["1"].notes[0]
     assert len(files["1"]) == 2
 
 
@@ -250,9 +250,9 @@ submission_2:
   :created_at: *1
 """
     files = {f"submission_{n}/a.py": ANSWER for n in (1, 2, 3)} | {"submission_metadata.yml": metadata}
-    handins, _, strays = read(zipped(tmp_path / "d.zip", files))
-    assert list(handins) == ["007", "b@example.edu", "c@example.edu", "d@example.edu"]
-    assert {handin.submitted for handin in handins.values()} == {NORA.time.replace(tzinfo=UTC)}
+    submissions, _, strays = read(zipped(tmp_path / "d.zip", files))
+    assert list(submissions) == ["007", "b@example.edu", "c@example.edu", "d@example.edu"]
+    assert {submission.submitted for submission in submissions.values()} == {NORA.time.replace(tzinfo=UTC)}
     assert strays == ["submission_3/a.py"]
     with pytest.raises(UserError, match="damaged"):
         read(zipped(tmp_path / "d.zip", files | {"submission_metadata.yml": b"a: [b"}))

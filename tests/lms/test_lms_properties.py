@@ -31,11 +31,11 @@ classes = st.lists(students, min_size=1, max_size=4, unique_by=(lambda s: s.logi
 def test_names_are_read_back(tmp_path_factory, lms, people, file):
     download, _, id = SYSTEMS[lms]
     path = tmp_path_factory.getbasetemp() / "drawn.zip"
-    handins, files, strays = read(zipped(path, download({student: {file: ANSWER} for student in people})))
+    submissions, files, strays = read(zipped(path, download({student: {file: ANSWER} for student in people})))
     assert (files, strays) == ({getattr(student, id): {file: ANSWER} for student in people}, [])
     for student in people:
         time = None if lms in ("canvas", "moodle") else student.time.replace(tzinfo=UTC)
-        assert handins[getattr(student, id)].submitted == time
+        assert submissions[getattr(student, id)].submitted == time
 
 
 def meaning(data):

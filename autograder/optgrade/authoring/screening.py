@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from optgrade.authoring.master import right_answers, with_mistake, with_right_answers
 from optgrade.errors import UserError
 from optgrade.grading.assignment import Assignment
-from optgrade.model.course import Pack, digest
+from optgrade.model.course import Pack
+from optgrade.model.keys import digest
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import BrokenCheck
 from optkit.hints.known import Fingerprint, recognise

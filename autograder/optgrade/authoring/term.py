@@ -12,7 +12,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from optgrade.files import write_atomically
-from optgrade.model.course import TERM_FILE, Course, Pack, digest
+from optgrade.model.course import TERM_FILE, Course, Pack
+from optgrade.model.keys import digest
 
 log = logging.getLogger(__name__)
 NOT_DRAWN_FROM = ("master.py", "public_checks.py", "hidden_checks.py", "mistakes.py", "right_answers.py")

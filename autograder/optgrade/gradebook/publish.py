@@ -47,7 +47,7 @@ def publish(book: Gradebook, folder: Path | None, *, public_pages: bool = False)
             if folder:
                 _write_pages(folder, register, standing, public_pages)
                 page = partial((folder / "feedback" / pages.file_name(seat.student)).read_text, "utf-8")
-                marks.append(lms.Mark(seat, standing.total, page, partial(_text, register, seat)))
+                marks.append(lms.UploadMark(seat, standing.total, page, partial(_text, register, seat)))
         if folder:
             write_atomically(folder / "grades.csv", sheet.text())
             write_atomically(folder / "report.html", published.overview.page())
@@ -56,7 +56,7 @@ def publish(book: Gradebook, folder: Path | None, *, public_pages: bool = False)
     return published
 
 
-def _text(register: Register, seat: lms.Seat) -> str:
+def _text(register: Register, seat: lms.Match) -> str:
     return pages.feedback_text(register.standing(seat), register.policy)
 
 
@@ -112,7 +112,7 @@ def _remove_stale_pages(folder: Path, current: set[str]) -> None:
                 path.unlink()
 
 
-def _write_uploads(folder: Path, register: Register, marks: list[lms.Mark]) -> list[str]:
+def _write_uploads(folder: Path, register: Register, marks: list[lms.UploadMark]) -> list[str]:
     book, policy = register.book, register.policy
     uploads = lms.build_uploads(
         register.roster,

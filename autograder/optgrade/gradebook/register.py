@@ -29,16 +29,16 @@ class Register:
         handins = [submission.handin for submission in self._submissions.values()]
         # By student: the work that the roster last gave a time for, and that time.
         self.times = book.setting("times", dict[str, tuple[str, datetime]]) or {}
-        seats = map(self._without_stale_time, lms.seat(handins, self.roster, zone=policy.timezone))
+        seats = map(self._without_stale_time, lms.match_students(handins, self.roster, zone=policy.timezone))
         self.seats = sorted(seats, key=lambda seat: seat.student)
         self._timed = bool(self.times) or any(seat.submitted for seat in self.seats)
         self._by_id = {alias: seat for seat in self.seats for alias in seat.aliases}
         self._by_id |= {seat.student: seat for seat in self.seats}
 
-    def submission(self, seat: lms.Seat) -> Submission | None:
-        return self._submissions[seat.handin.id] if seat.handin else None
+    def submission(self, seat: lms.Match) -> Submission | None:
+        return self._submissions[seat.submission.id] if seat.submission else None
 
-    def _without_stale_time(self, seat: lms.Seat) -> lms.Seat:
+    def _without_stale_time(self, seat: lms.Match) -> lms.Match:
         """New work beside the time of the work before it means that the roster is older than the download."""
         submission = self.submission(seat)
         if submission and seat.submitted and not submission.handin.submitted:
@@ -52,7 +52,7 @@ class Register:
                 self.times[seat.student] = submission.digest, seat.submitted
         return seat
 
-    def find(self, student: str) -> lms.Seat:
+    def find(self, student: str) -> lms.Match:
         """By any of their ids, or by a name that is theirs alone."""
         if student in self._by_id:
             return self._by_id[student]
@@ -90,7 +90,7 @@ class Register:
             *(f"An extension or override is for {name}, who is not in the gradebook." for name in unclaimed),
         ]
 
-    def standing(self, seat: lms.Seat) -> Standing:
+    def standing(self, seat: lms.Match) -> Standing:
         submission = self.submission(seat)
         if submission is None:
             result = Result(Status.NO_SUBMISSION)

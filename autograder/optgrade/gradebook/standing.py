@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from optgrade.lms import Seat
+from optgrade.lms import Match as Seat
 from optgrade.model.config import Late
 from optgrade.model.results import DEADLINE, TOTAL, Adjustment, Policy, Result, Standing, Status
 
@@ -54,8 +54,8 @@ def standing(
         attention.insert(0, f"No mark: {result.status}. {result.detail}".strip())
     if any(decided[subject].submission != digest for subject in overrides):
         attention.append("Resubmitted since the override, which still stands. Confirm it or clear it.")
-    if seat.handin and not seat.submitted and not decided.keys() & {DEADLINE, TOTAL}:
-        if seat.handin.marked_late:
+    if seat.submission and not seat.submitted and not decided.keys() & {DEADLINE, TOTAL}:
+        if seat.submission.marked_late:
             attention.append("The LMS calls this late but gives no time, so no penalty was applied.")
         elif others_timed and due and earned:
             attention.append("Unlike the others it has no submission time, so lateness was not judged.")
@@ -73,5 +73,5 @@ def standing(
         lost,
         tuple(decided.values()),
         tuple(attention),
-        (*(seat.handin.notes if seat.handin else ()), *result.repairs),
+        (*(seat.submission.notes if seat.submission else ()), *result.repairs),
     )

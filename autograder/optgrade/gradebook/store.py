@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import json, msgpack
 
 from optgrade.errors import UserError
-from optgrade.lms import Handin
 from optgrade.model.results import Adjustment, Result, Status
+from optgrade.model.submissions import Submission as Handin
 
 FILE = "gradebook.db"
 FORMAT = 1

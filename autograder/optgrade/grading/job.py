@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from optgrade.model.course import Pack, digest
+from optgrade.model.course import Pack
+from optgrade.model.keys import digest
 
 
 @cache

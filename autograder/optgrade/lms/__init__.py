@@ -1,25 +1,28 @@
 """Downloads and grade exports of learning management systems in, and their upload files out."""
 
 from optgrade.lms.downloads import read_downloads
+from optgrade.lms.identity import lasting_ids
+from optgrade.lms.matching import match_students
+from optgrade.lms.merge import for_another_assignment, merge_rosters
 from optgrade.lms.names import name_keys, squashed
-from optgrade.lms.records import Download, Handin, Mark, Seat, Uploads, supersedes
+from optgrade.lms.records import Download, Match, UploadMark, Uploads
 from optgrade.lms.roster import Roster
-from optgrade.lms.seating import seat
 from optgrade.lms.systems import read_roster
 from optgrade.lms.uploads import build_uploads
 
 __all__ = [
     "Download",
-    "Handin",
-    "Mark",
+    "Match",
     "Roster",
-    "Seat",
+    "UploadMark",
     "Uploads",
     "build_uploads",
+    "for_another_assignment",
+    "lasting_ids",
+    "match_students",
+    "merge_rosters",
     "name_keys",
     "read_downloads",
     "read_roster",
-    "seat",
     "squashed",
-    "supersedes",
 ]

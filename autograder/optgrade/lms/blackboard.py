@@ -9,11 +9,12 @@ from itertools import pairwise
 
 from optgrade.files import label
 from optgrade.lms.names import grouped, id_key
-from optgrade.lms.records import Handin, Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import Column, GradeFile, Roster
 from optgrade.lms.sheet import ABSENT, Sheet, as_text
-from optgrade.lms.system import Claim, Course, Folder, System, sidecar_text
+from optgrade.lms.system import Claim, Context, Folder, System, sidecar_text
 from optgrade.lms.times import read_stamp, unread
+from optgrade.model.submissions import Submission
 
 # The word "attempt" and the sidecar's labels may be translated.
 FILE = re.compile(r"([^/_]*_[^/]+?)_([^_/]+)_(\d{4}-\d\d-\d\d)-(\d\d-\d\d-\d\d)(?:\.txt|_(.+))", re.S)
@@ -24,7 +25,7 @@ IDENTITY = ("Last Name", "First Name", "Username", "Student ID")
 FEEDBACK_MARKER = "Feedback from the autograder"
 
 
-def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
+def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
     matches = ((entry, FILE.fullmatch(entry.name)) for entry in folder.entries)
     attempts = grouped((match.groups()[:4], (entry, match[5] or "")) for entry, match in matches if match)
     sidecars = {key: sidecar_text(entry) for key, own in attempts.items() for entry, file in own if not file}
@@ -41,13 +42,15 @@ def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
         title = next((title for title in titles if stem.startswith(title)), common)
         name, user = people.get(stem, ("", stem.removeprefix(title)))
         stamp = f"{day} {clock.replace('-', ':')}"
-        time = read_stamp(stamp, course.zone)
-        submitted = time and time.replace(tzinfo=course.zone)
-        handin = Handin(user, BLACKBOARD.name, name, submitted, notes=unread(stamp, time), label=f"{day}-{clock}")
+        time = read_stamp(stamp, context.zone)
+        submitted = time and time.replace(tzinfo=context.zone)
+        submission = Submission(
+            user, BLACKBOARD.name, name, submitted, notes=unread(stamp, time), label=f"{day}-{clock}"
+        )
         # The list of files comes last, so it wins over any imitation in the student's comment.
         originals = {stored: original for original, stored in pairwise(LISTED.findall(sidecars.get(key, "")))}
         for entry, file in own:
-            yield Claim(entry, handin, file and (label(originals.get(entry.name, "")).rpartition("/")[2] or file))
+            yield Claim(entry, submission, file and (label(originals.get(entry.name, "")).rpartition("/")[2] or file))
 
 
 def _export(sheet: Sheet) -> Roster | None:
@@ -63,9 +66,9 @@ def _export(sheet: Sheet) -> Roster | None:
     comment = sheet.find("Feedback to Learner")
     comma = not english and any(re.fullmatch(r"\d+,\d+", line[i]) for line in sheet.lines for i, _ in graded)
 
-    def line(column: Column, row: Row, mark: Mark, score: str) -> dict[str, str]:
+    def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
         cells = {title: as_text(row.cells[i]) for i, title in titles.items() if i != ABSENT}
-        handed_in = mark.seat.handin.id if mark.seat.handin else ""
+        handed_in = mark.match.submission.id if mark.match.submission else ""
         lost_zeros = handed_in.isdigit() and id_key(handed_in) == row.ids[0]
         cells[titles[user]] = handed_in if lost_zeros else row.cells[user]
         cells[column.header] = score.replace(".", ",") if comma else score

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from optgrade.lms.records import Handin, Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import EMAILS, Column, GradeFile, Roster, name_columns
 from optgrade.lms.sheet import ABSENT, Sheet
-from optgrade.lms.system import Claim, Course, Feedback, Folder, System
+from optgrade.lms.system import Claim, Context, Feedback, Folder, System
 from optgrade.lms.times import read_wall_time, unread
+from optgrade.model.submissions import Submission
 
 FIELD = r"(?:(?! - )[^/])"  # a name may hold " - ", a date does not
 FILE = re.compile(
@@ -19,17 +20,19 @@ GRADE = re.compile(r"(.*) Points Grade\s*(?:<(?:.*?Max ?Points:\s*([\d.,]+))?.*>
 END = "End-of-Line Indicator"
 
 
-def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
+def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
     for entry in folder.entries:
         if entry.name == "index.html":
             yield Claim(entry)
         elif match := FILE.fullmatch(entry.name):
             # The colon is put back first: `115 PM` is a quarter past one.
             text = f"{match['day'].replace('_', '/')} {match['hour']}:{match['minute']}{match['half']}"
-            time = read_wall_time(text, course.zone)
+            time = read_wall_time(text, context.zone)
             notes = unread(text, time)
-            handin = Handin(match["user"], BRIGHTSPACE.name, match["name"], time, notes=notes, label=match["label"])
-            yield Claim(entry, handin, match["file"])
+            submission = Submission(
+                match["user"], BRIGHTSPACE.name, match["name"], time, notes=notes, label=match["label"]
+            )
+            yield Claim(entry, submission, match["file"])
 
 
 def _export(sheet: Sheet) -> Roster | None:
@@ -38,7 +41,7 @@ def _export(sheet: Sheet) -> Roster | None:
     if not keys or not (graded or sheet.find(END) != ABSENT):
         return None
 
-    def line(column: Column, row: Row, mark: Mark, score: str) -> dict[str, str]:
+    def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
         return {title: row.cells[i] for title, i in keys.items()} | {column.header: score, END: "#"}
 
     return Roster(
@@ -52,8 +55,8 @@ def _export(sheet: Sheet) -> Roster | None:
     )
 
 
-def _feedback(mark: Mark, handin: Handin, own_roster: bool) -> Feedback:
-    return {f"{handin.label}/feedback.html": mark.page} if handin.lms == BRIGHTSPACE.name else {}
+def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Feedback:
+    return {f"{submission.label}/feedback.html": mark.page} if submission.lms == BRIGHTSPACE.name else {}
 
 
 BRIGHTSPACE: System = System(

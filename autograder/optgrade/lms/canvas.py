@@ -10,10 +10,11 @@ from pathlib import PurePosixPath
 
 from optgrade.errors import UserError
 from optgrade.lms.names import grouped, squashed
-from optgrade.lms.records import Handin, Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import Column, GradeFile, Roster
 from optgrade.lms.sheet import ABSENT, Sheet, as_text
-from optgrade.lms.system import Claim, Course, Feedback, Folder, System, write_zip
+from optgrade.lms.system import Claim, Context, Feedback, Folder, System, write_zip
+from optgrade.model.submissions import Submission
 
 ANONYMOUS = re.compile(r"(LATE_|late_)?(anon_[A-Za-z0-9]{5})_(?:(\d+)_|(?=(?:text|link)\.html$))(.+)")
 IDS = re.compile(r"(?=_([1-9]\d{0,17})_(?:([1-9]\d{2,17})_|(?=(?:text|link)\.html$))(.+))")
@@ -44,7 +45,7 @@ def _readings(file_name: str) -> list[_Reading]:
     return sorted(readings, key=lambda reading: (not reading.late, len(reading.user) < 3))
 
 
-def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
+def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
     files = [(entry, _readings(entry.name)) for entry in folder.entries if "/" not in entry.name]
     # A number that follows two different names is a year or a date, not a user.
     names = grouped((reading.user, reading.name) for _, readings in files for reading in readings)
@@ -56,7 +57,7 @@ def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
         return  # only a group shares a file, so this is a date or a course's number
     for user, own in by_user.items():
         carrier, readings = min(own, key=lambda file: _preference(file[1][0]))
-        handin = Handin(
+        submission = Submission(
             user,
             CANVAS.name,
             readings[0].name,
@@ -71,7 +72,7 @@ def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
             module = re.sub(r"^(\w+)-\d+\.py$", r"\1.py", reading.file)
             name = module if len(own) > 1 and module not in taken else reading.file
             taken.add(name)
-            yield Claim(entry, handin, name)
+            yield Claim(entry, submission, name)
 
 
 def _export(sheet: Sheet) -> Roster | None:
@@ -89,7 +90,7 @@ def _export(sheet: Sheet) -> Roster | None:
     if odd := next((row for row in rows if not row.ids[0].isdigit()), None):
         raise UserError(f"the ID of {odd.name} is {odd.ids[0]!r}, which is not a number. Export it again.")
 
-    def line(column: Column, row: Row, mark: Mark, score: str) -> dict[str, str]:
+    def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
         return {  # Canvas knows these columns by their position
             "Student": as_text(", ".join(row.cells[i] for i in names)),
             "ID": row.cells[user],
@@ -111,14 +112,14 @@ def _export(sheet: Sheet) -> Roster | None:
     )
 
 
-def _refusal(column: Column, row: Row) -> str:
+def _refusal(column: Column, row: RosterRow) -> str:
     cell = row.cells[column.index].casefold()
     if cell == "n/a":
         return "Canvas shows N/A (not assigned, or still anonymous)"
     return "they are excused in Canvas" if cell in ("ex", "excused") else ""
 
 
-def _notebook(mark: Mark) -> str:
+def _notebook(mark: UploadMark) -> str:
     data = {"text/html": mark.page(), "text/plain": mark.text()}
     shown = {"output_type": "display_data", "metadata": {}, "data": data}
     source = "# Your feedback is below. Running this cell would clear it."
@@ -132,18 +133,18 @@ def _notebook(mark: Mark) -> str:
     return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}, indent=1)
 
 
-def _comments(mark: Mark) -> str:
+def _comments(mark: UploadMark) -> str:
     lines = ["Feedback", "", *mark.text().replace("\0", "").splitlines()]  # line 1 or 2 could set an encoding
     return "".join(f"# {line}".rstrip() + "\n" for line in lines)
 
 
-def _zipped(mark: Mark) -> bytes:
+def _zipped(mark: UploadMark) -> bytes:
     write_zip({"feedback.html": mark.page}, buffer := io.BytesIO())
     return buffer.getvalue()
 
 
 # Canvas shows feedback under the name of the student's own file, so it has to be of that type.
-FORMS: dict[str, Callable[[Mark], str | bytes]] = {
+FORMS: dict[str, Callable[[UploadMark], str | bytes]] = {
     ".ipynb": _notebook,
     ".html": lambda mark: mark.page(),
     ".htm": lambda mark: mark.page(),
@@ -164,9 +165,9 @@ def _preference(reading: _Reading) -> tuple[bool, int]:
     return not reading.attachment, [*FORMS, _suffix(reading)].index(_suffix(reading))
 
 
-def _feedback(mark: Mark, handin: Handin, own_roster: bool) -> Feedback:
-    readings = _readings(handin.label) if handin.lms == CANVAS.name else []
-    users = [*(mark.seat.row.ids[:1] if own_roster and mark.seat.row else ()), handin.id]
+def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Feedback:
+    readings = _readings(submission.label) if submission.lms == CANVAS.name else []
+    users = [*(mark.match.row.ids[:1] if own_roster and mark.match.row else ()), submission.id]
     reading = next((each for user in users for each in readings if each.user == user), None)
     if reading is None or not reading.attachment or _suffix(reading) not in FORMS:
         return {}

@@ -13,9 +13,10 @@ from optgrade.files import Entry, file_entry, folder_entries, is_clutter, label,
 from optgrade.lms.attempts import latest_attempts, one_per_id
 from optgrade.lms.names import grouped
 from optgrade.lms.plain import MOST_WRAPPERS, plain_class, student_id, zipped_class
-from optgrade.lms.records import Download, Handin
-from optgrade.lms.system import UNREADABLE, Course, Folder, is_zip
+from optgrade.lms.records import Download
+from optgrade.lms.system import UNREADABLE, Context, Folder, is_zip
 from optgrade.lms.systems import SYSTEMS
+from optgrade.model.submissions import Submission
 
 FEW = 8  # more sub-folders and zips than this are a class, not wrappers around downloads
 INNER_ZIP_BYTES = 128 << 20  # a zip in a zip has to be held in memory
@@ -34,20 +35,20 @@ def read_downloads(
 ) -> Iterator[Download]:
     """Each student's latest attempt. The files can be read until the block ends."""
     with ExitStack() as open_zips:
-        reader = _Reader(Course(assignment, holds_answers, zone), open_zips, [p.resolve() for p in ignore])
+        reader = _Reader(Context(assignment, holds_answers, zone), open_zips, [p.resolve() for p in ignore])
         try:
             found = list(reader.read(list(dict.fromkeys(path.resolve() for path in paths))))
         except OSError as error:
             raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
         yield Download(
-            one_per_id((label(str(place)), work) for place, download in found for work in download.handins),
+            one_per_id((label(str(place)), work) for place, download in found for work in download.submissions),
             [name for _, download in found for name in download.strays],
         )
 
 
 @dataclass(frozen=True)
 class _Reader:
-    course: Course
+    context: Context
     open_zips: ExitStack
     ignore: list[Path]
 
@@ -58,7 +59,7 @@ class _Reader:
             together = Folder(parent.name, [entry for _, own in listed.values() for entry in own])
             rest = list(listed)
             if download := self._from_lms(together):
-                yield parent, Download(download.handins)
+                yield parent, Download(download.submissions)
                 rest = list(dict.fromkeys(name.partition("/")[0] for name in download.strays))
             loose = []
             for name in rest:
@@ -82,7 +83,7 @@ class _Reader:
             folder = listed.inside(label(path.name))
             return self._find(folder, path) or [plain_class(folder), self._empty_handed(path, folder)]
         if is_zip(path.name) and (archive := self._open(listed.entries[0], path)):
-            return self._find(archive, None, zips=1) or list(filter(None, [zipped_class(archive, self.course)]))
+            return self._find(archive, None, zips=1) or list(filter(None, [zipped_class(archive, self.context)]))
         return []
 
     def _empty_handed(self, path: Path, folder: Folder) -> Download:
@@ -90,7 +91,7 @@ class _Reader:
         taken = {id for name in folder.items() for id in (name, student_id(name))}
         ours = {place for ignored in self.ignore for place in (ignored, *ignored.parents)}
         names = (label(child.name) for child in path.iterdir() if child.is_dir() and child not in ours)
-        return Download([(Handin(name, ""), []) for name in names if name not in taken and not is_clutter(name)])
+        return Download([(Submission(name, ""), []) for name in names if name not in taken and not is_clutter(name)])
 
     def _find(self, folder: Folder, path: Path | None, depth: int = 0, zips: int = 0) -> list[Download]:
         """The LMS downloads here or inside wrappers, and then what lies beside them. `path` is None in a zip."""
@@ -112,23 +113,23 @@ class _Reader:
                 found += inner
                 del items[name]
         # One student of a plain class may have named a file as an LMS would.
-        students = sum(len(download.handins) for download in found)
-        if not found or sum(map(self.course.is_work, items.values())) >= students:
+        students = sum(len(download.submissions) for download in found)
+        if not found or sum(map(self.context.is_work, items.values())) >= students:
             return []
         return [*found, Download([], [entry.name for own in items.values() for entry in own])]
 
     def _from_lms(self, folder: Folder) -> Download | None:
         plausible = Folder(folder.name, [entry for entry in folder.entries if len(entry.name) <= LONGEST_NAME])
         for system in SYSTEMS.values():
-            claims = list(system.claims(plausible, self.course))
-            if not any(claim.handin for claim in claims):
+            claims = list(system.claims(plausible, self.context))
+            if not any(claim.submission for claim in claims):
                 continue
             claimed = {claim.entry.name for claim in claims}
             strays = Folder("", [entry for entry in folder.entries if entry.name not in claimed])
             odd = strays.items()
             most = len({name.partition("/")[0] for name in claimed}) > len(odd)
-            if most or (len(odd) <= FEW and not any(map(self.course.is_work, odd.values()))):
-                return Download(latest_attempts(claims, system, self.course), [e.name for e in strays.entries])
+            if most or (len(odd) <= FEW and not any(map(self.context.is_work, odd.values()))):
+                return Download(latest_attempts(claims, system, self.context), [e.name for e in strays.entries])
         return None
 
     def _open(self, entry: Entry, path: Path | None) -> Folder | None:

@@ -6,16 +6,16 @@ from typing import Any
 from optgrade.errors import UserError
 from optgrade.files import Entry
 from optgrade.lms.names import grouped
-from optgrade.lms.records import Handin
-from optgrade.lms.system import UNREADABLE, Claim, Course, Folder, System
+from optgrade.lms.system import UNREADABLE, Claim, Context, Folder, System
 from optgrade.lms.times import read_stamp, unread
+from optgrade.model.submissions import Submission
 
 METADATA = "submission_metadata.yml"
 METADATA_BYTES = 1 << 30
 BULK = (":results", ":history")  # nearly all of the file, and of no use here
 
 
-def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
+def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
     items = folder.items()
     if METADATA not in items or not any(
         name.startswith("submission_") or name.endswith(".pdf") for name in items.keys() - {METADATA}
@@ -32,14 +32,14 @@ def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
     mistyped = {sid for sid, own in emails.items() if len(set(own)) > 1}
     for key, created, name, sid, email in submitters:
         id = email if not sid or sid in mistyped else sid
-        time = read_stamp(str(created), course.zone)
+        time = read_stamp(str(created), context.zone)
         aliases = (email,) if email and email != id else ()
-        handin = Handin(
+        submission = Submission(
             id or key, GRADESCOPE.name, name, time, notes=unread(str(created), time), aliases=aliases, label=key
         )
-        yield Claim(metadata, handin)
+        yield Claim(metadata, submission)
         for entry in items.get(key, ()):
-            yield Claim(entry, handin, entry.name.removeprefix(f"{key}/"))
+            yield Claim(entry, submission, entry.name.removeprefix(f"{key}/"))
 
 
 def _records(entry: Entry) -> dict[str, dict[str, Any]]:

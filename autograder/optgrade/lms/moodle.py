@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from optgrade.errors import UserError
 from optgrade.lms.names import squashed, words
-from optgrade.lms.records import Handin, Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import EMAILS, IDS, Column, GradeFile, Roster, class_list
 from optgrade.lms.sheet import ABSENT, Sheet, as_text, read_number
-from optgrade.lms.system import Claim, Course, Feedback, Folder, System
+from optgrade.lms.system import Claim, Context, Feedback, Folder, System
+from optgrade.model.submissions import Submission
 
 # The number is a participant's or a group's. Students in no group share a folder without one.
 FILE = re.compile(r"([^/]*?)(?:_(\d+))?_assignsubmission_[a-z0-9]+(?:_?/|_)(.+)", re.S)
@@ -23,11 +24,11 @@ WARNINGS = {
 ENGLISH = {squashed(title): title for title in ("Identifier", "Full name", "Grade", "Last modified (grade)")}
 
 
-def _claims(folder: Folder, course: Course) -> Iterator[Claim]:
+def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
     for entry in folder.entries:
         if match := FILE.fullmatch(entry.name):
             name, number, file = match.groups()
-            yield Claim(entry, Handin(number or name, MOODLE.name, name, label=name), file)
+            yield Claim(entry, Submission(number or name, MOODLE.name, name, label=name), file)
 
 
 def _worksheet(sheet: Sheet) -> Roster | None:
@@ -56,7 +57,7 @@ def _worksheet(sheet: Sheet) -> Roster | None:
     ids = [who, *(sheet.find(title) for title in (*IDS, *EMAILS)), *emails]
     changeable = sheet.find("Grade can be changed", "Bewertung kann geändert werden")
 
-    def student(row: Row) -> Row:
+    def student(row: RosterRow) -> RosterRow:
         return replace(
             row,
             ids=(re.sub(r"\D", "", row.ids[0]), *row.ids),
@@ -64,13 +65,13 @@ def _worksheet(sheet: Sheet) -> Roster | None:
             notes=tuple(note for sign, note in WARNINGS.items() if re.search(sign, row.cells[status], re.I)),
         )
 
-    def line(column: Column, row: Row, mark: Mark, score: str) -> dict[str, str]:
+    def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
         # Without the column of comments Moodle leaves them as they are; an empty cell would erase one.
         cells = {who: row.cells[who], name: as_text(row.name), grade: score, graded: row.cells[graded] or "-"}
         titles = {i: ENGLISH.get(squashed(sheet.header[i]), sheet.header[i]) for i in cells if i != ABSENT}
         return {title: cells[i] for i, title in titles.items()}
 
-    def refusal(column: Column, row: Row) -> str:
+    def refusal(column: Column, row: RosterRow) -> str:
         return "Moodle has locked the grade" if squashed(row.cells[changeable]) in ("no", "nein") else ""
 
     return Roster(
@@ -102,20 +103,20 @@ def _gradebook(sheet: Sheet) -> Roster | None:
     return Roster("moodle-gradebook", roster.rows, grades)
 
 
-def _confirms(handin: Handin, row: Row) -> bool:
+def _confirms(submission: Submission, row: RosterRow) -> bool:
     """A group's number can equal a participant's, so the name, or the word that hides it, must fit too."""
-    label = squashed(handin.name)
+    label = squashed(submission.name)
     named = bool(row.name) and all(word in label for word in words(row.name))
     return named or label == squashed(row.ids[1]).removesuffix(row.ids[0])
 
 
-def _feedback(mark: Mark, handin: Handin, own_roster: bool) -> Feedback:
-    row = mark.seat.row
-    number = (row.ids[0] if row else "") if own_roster else handin.id
-    own_work = own_roster or not row or not row.group or squashed(row.group) != squashed(handin.name)
+def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Feedback:
+    row = mark.match.row
+    number = (row.ids[0] if row else "") if own_roster else submission.id
+    own_work = own_roster or not row or not row.group or squashed(row.group) != squashed(submission.name)
     if not (number.isdigit() and own_work):
         return {}
-    name = re.sub(r"[_/\\]", " ", mark.seat.name).lstrip(".~ ") or "Participant"
+    name = re.sub(r"[_/\\]", " ", mark.match.name).lstrip(".~ ") or "Participant"
     return {f"{name}_{number}_assignsubmission_file_/feedback.html": mark.page}
 
 
@@ -127,5 +128,6 @@ MOODLE: System = System(
     "upload it after the marks, with Upload multiple feedback files in a zip. "
     "For group work it is right only if --roster is the grading worksheet.",
     internal_ids=True,
+    ids_last=False,
     confirms=_confirms,
 )

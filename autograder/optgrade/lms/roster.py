@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from optgrade.errors import UserError
 from optgrade.lms.names import squashed, words
-from optgrade.lms.records import Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.sheet import ABSENT, Sheet, read_number
 
 IDS = (
@@ -40,9 +40,9 @@ class GradeFile:
     """How an LMS wants its marks."""
 
     columns: Sequence[Column]
-    line: Callable[[Column, Row, Mark, str], dict[str, str]]  # one student's cells by header, given the score
+    line: Callable[[Column, RosterRow, UploadMark, str], dict[str, str]]  # a student's cells, given the score
     advice: str  # where to upload it
-    refusal: Callable[[Column, Row], str] = lambda column, row: ""  # why a row must be left as it is
+    refusal: Callable[[Column, RosterRow], str] = lambda column, row: ""  # why a row must be left as it is
     capped: bool = False  # a score above the maximum would be dropped
     quoted: bool = False
     encoding: str = "utf-8"
@@ -51,8 +51,9 @@ class GradeFile:
 @dataclass(frozen=True)
 class Roster:
     lms: str  # "" for a class list
-    rows: list[Row]
+    rows: list[RosterRow]
     grades: GradeFile | None = None
+    header: Sequence[str] = ()  # over the cells of the rows
 
     def column(
         self, *, assignment: str, title: str, column: str | None = None, others: Sequence[str] = ()

@@ -11,11 +11,12 @@ from typing import BinaryIO
 from optgrade.errors import UserError
 from optgrade.files import to_text
 from optgrade.lms.names import squashed
-from optgrade.lms.records import Row
+from optgrade.lms.records import RosterRow
 
 ABSENT = -1  # the index of a column that is not there: every line ends with an empty cell
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GROUP = re.compile(r"(gr(ou|u|oe)pp?[aeo]?|team)(name)?")
+SECTIONS = ("section", "sections", "section name")
 PIN = "Handin"
 
 
@@ -29,18 +30,20 @@ class Sheet:
         header = [squashed(title) for title in self.header]
         return next((header.index(key) for key in map(squashed, titles) if key in header), ABSENT)
 
-    def rows(self, ids: Iterable[int], names: Iterable[int]) -> list[Row]:
+    def rows(self, ids: Iterable[int], names: Iterable[int]) -> list[RosterRow]:
         """The lines that have an id, each student once."""
         ids, names, pin = list(ids), list(names), self.find(PIN)
         group = next((i for i, title in enumerate(self.header) if GROUP.fullmatch(squashed(title))), ABSENT)
-        rows: dict[object, Row] = {}
+        section = self.find(*SECTIONS)
+        rows: dict[object, RosterRow] = {}
         for cells in self.lines:
             known = tuple(dict.fromkeys(filter(None, (cells[i].lstrip("#") for i in ids))))
             name = " ".join(filter(None, (cells[i] for i in names)))
             if known and cells != self.header:
                 if re.fullmatch(r"\d[.,]\d+E\+\d+", known[0], re.I):
                     raise UserError(f"a spreadsheet has rounded an id to {known[0]}. Export it again.")
-                rows.setdefault((known, name), Row(known, name, cells, cells[group], cells[pin]))
+                row = RosterRow(known, name, cells, cells[group], cells[pin], section=cells[section])
+                rows.setdefault((known, name), row)
         return list(rows.values())
 
 

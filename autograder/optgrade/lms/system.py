@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 
 from optgrade.files import Entry, to_text
 from optgrade.lms.names import grouped
-from optgrade.lms.records import Handin, Mark, Row
+from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import Roster
 from optgrade.lms.sheet import Sheet
+from optgrade.model.submissions import Submission
 
 UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, BadZipFile, BadDeflate)
 SIDECAR_BYTES = 1 << 20
@@ -21,7 +22,7 @@ Feedback = dict[str, Callable[[], str | bytes]]  # by name in the archive
 
 
 @dataclass(frozen=True)
-class Course:
+class Context:
     assignment: str
     holds_answers: Callable[[Entry], bool]
     zone: ZoneInfo
@@ -50,24 +51,25 @@ class Folder:
 
 @dataclass(frozen=True)
 class Claim:
-    """A file that the LMS wrote. The files of one attempt have equal handins."""
+    """A file that the LMS wrote. The files of one attempt have equal submissions."""
 
     entry: Entry
-    handin: Handin | None = None  # None if it is nobody's, or for another assignment
+    submission: Submission | None = None  # None if it is nobody's, or for another assignment
     name: str = ""  # as the student named it; empty for a sidecar
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    claims: Callable[[Folder, Course], Iterable[Claim]]
+    claims: Callable[[Folder, Context], Iterable[Claim]]
     exports: tuple[Callable[[Sheet], Roster | None], ...] = ()
     # One student's files, given whether the roster is this LMS's own export.
-    feedback: Callable[[Mark, Handin, bool], Feedback] | None = None
+    feedback: Callable[[UploadMark, Submission, bool], Feedback] | None = None
     feedback_advice: str = ""
     internal_ids: bool = False  # the download's ids mean nothing outside this LMS
     ids_exported: bool = True  # they are the first id of each row of its export
-    confirms: Callable[[Handin, Row], bool] = lambda handin, row: True  # that equal ids are one student
+    confirms: Callable[[Submission, RosterRow], bool] = lambda submission, row: True  # that equal ids are one student
+    ids_last: bool = True  # they name the same student in every assignment
     partial_attempts: bool = False  # an attempt may hold only the files that changed
 
 

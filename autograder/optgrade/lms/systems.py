@@ -1,5 +1,8 @@
 """The systems that are known, and telling their exports apart."""
 
+from dataclasses import replace
+from itertools import product
+
 from optgrade.errors import UserError
 from optgrade.lms.blackboard import BLACKBOARD
 from optgrade.lms.brightspace import BRIGHTSPACE
@@ -27,9 +30,9 @@ def _recognise(lines: list[list[str]]) -> Roster:
     sheets = [Sheet(header, lines[number + 1 :]) for number, header in enumerate(lines[:TITLE_LINES])]
     sheets.sort(key=lambda sheet: sum(map(bool, sheet.header)) < 2)  # a lone cell is more likely a title
     layouts = [*(export for system in SYSTEMS.values() for export in system.exports), class_list]
-    roster = next(filter(None, (layout(sheet) for layout in layouts for sheet in sheets)), None)
-    if roster is None:
-        raise UserError("it is no LMS's grade export, and has no column headed id, name or email.")
-    if not roster.rows:
-        raise UserError("it lists no students.")
-    return roster
+    for layout, sheet in product(layouts, sheets):
+        if roster := layout(sheet):
+            if not roster.rows:
+                raise UserError("it lists no students.")
+            return replace(roster, header=sheet.header)
+    raise UserError("it is no LMS's grade export, and has no column headed id, name or email.")

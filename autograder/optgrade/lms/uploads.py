@@ -5,7 +5,7 @@ from functools import partial
 from typing import BinaryIO
 
 from optgrade.lms.names import grouped, some
-from optgrade.lms.records import Mark, Uploads
+from optgrade.lms.records import UploadMark, Uploads
 from optgrade.lms.roster import Column, GradeFile, Roster
 from optgrade.lms.sheet import read_number, write_table
 from optgrade.lms.system import Feedback, System, write_zip
@@ -14,7 +14,7 @@ from optgrade.lms.systems import SYSTEMS
 
 def build_uploads(
     roster: Roster | None,
-    marks: Sequence[Mark],
+    marks: Sequence[UploadMark],
     *,
     assignment: str,
     title: str,
@@ -22,8 +22,8 @@ def build_uploads(
     column: str | None,
 ) -> Uploads:
     uploads = Uploads()
-    marks = [mark for mark in marks if mark.seat.handin or mark.total is not None]
-    used = {mark.seat.handin.lms for mark in marks if mark.seat.handin} | {roster.lms if roster else ""}
+    marks = [mark for mark in marks if mark.match.submission or mark.total is not None]
+    used = {mark.match.submission.lms for mark in marks if mark.match.submission} | {roster.lms if roster else ""}
     systems = [system for name, system in SYSTEMS.items() if name in used]
     target = roster and roster.column(assignment=assignment, title=title, column=column)
     if roster and roster.grades and target:
@@ -36,14 +36,16 @@ def build_uploads(
 
 
 def _add_grades(
-    uploads: Uploads, name: str, form: GradeFile, column: Column, marks: Sequence[Mark], out_of: float
+    uploads: Uploads, name: str, form: GradeFile, column: Column, marks: Sequence[UploadMark], out_of: float
 ) -> None:
     maximum = column.maximum or out_of
     scored, remarks = [], []
     for mark in marks:
-        row, student = mark.seat.row, mark.seat.student
+        row, student = mark.match.row, mark.match.student
         if row is None:
             remarks.append((f"Left out of {name}, as they are not matched to a student in the roster", student))
+        elif row.dropped or not row.cells:
+            remarks.append((f"Left out of {name}, as the LMS's latest export does not list them", student))
         elif mark.total is None:  # an empty cell or a 0 would replace a mark given by hand
             remarks.append((f"Left out of {name}, as they have no mark", student))
         elif refusal := form.refusal(column, row):
@@ -70,20 +72,22 @@ def _add_grades(
     uploads.notes += [f"{remark}: {some(students)}." for remark, students in grouped(remarks).items()]
 
 
-def _add_feedback(uploads: Uploads, system: System, marks: Sequence[Mark], own_roster: bool) -> None:
+def _add_feedback(uploads: Uploads, system: System, marks: Sequence[UploadMark], own_roster: bool) -> None:
     if system.feedback is None:
         return
     name, missed = f"{system.name}-feedback.zip", []
     files: Feedback = {}
     # Where a group gets one file, it is that of the member who handed in.
-    for mark in sorted(marks, key=lambda mark: bool(mark.seat.handin and mark.seat.handin.id == mark.seat.student)):
-        seat = mark.seat
-        if seat.handin is None or not (own_roster or seat.handin.lms == system.name):
+    for mark in sorted(
+        marks, key=lambda mark: bool(mark.match.submission and mark.match.submission.id == mark.match.student)
+    ):
+        match = mark.match
+        if match.submission is None or not (own_roster or match.submission.lms == system.name):
             continue
-        own = system.feedback(mark, seat.handin, own_roster)
+        own = system.feedback(mark, match.submission, own_roster)
         files |= own
-        if not own and seat.handin.lms == system.name:
-            missed.append(seat.student)
+        if not own and match.submission.lms == system.name:
+            missed.append(match.student)
     if files:
         uploads.feedback_files[name] = partial(write_zip, files)
         uploads.notes.append(f"{name}: {system.feedback_advice}")

@@ -1,12 +1,13 @@
 """grading.yml. A mistake in it is reported with its key and the remedy."""
 
+import dataclasses
 import graphlib
 import re
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -14,18 +15,42 @@ from optgrade.dates import parse_date
 from optgrade.errors import UserError
 from optgrade.files import to_text
 from optgrade.model.exercises import read_exercises
-from optgrade.model.section import FILE, Section, parse_number, parse_percent, parse_positive, plain_key
+from optgrade.model.section import (
+    FILE,
+    Section,
+    parse_count,
+    parse_flag,
+    parse_number,
+    parse_percent,
+    parse_positive,
+    plain_key,
+)
 from optkit.settings import Exercise, Limits
 
 FORMAT = 1
 SHIPPED_SEED = "example-seed-draw-your-own"
 MAX_BYTES = 1_000_000
+TOP_KEYS = (
+    *("format", "term", "start", "seed", "timezone", "late", "limits"),
+    *("slip_days", "drop_lowest", "lms", "assignments"),
+)
+ASSIGNMENT_KEYS = (
+    *("title", "due", "due_by_section", "weight", "late", "limits", "lms_id"),
+    *("data", "requirements", "exercises"),
+)
 
 
 class Late(Struct, frozen=True):
     grace_minutes: float = 0
     percent_per_day: float = 0
     max_percent: float = 100
+    by_lms: bool = False  # the LMS applies its own late policy, so none is applied here
+
+
+class Lms(Struct, frozen=True):
+    kind: str
+    url: str
+    course: int
 
 
 class Settings(Struct, frozen=True):
@@ -37,6 +62,11 @@ class Settings(Struct, frozen=True):
     data: tuple[str, ...]
     exercises: dict[str, Exercise]
     requirements: tuple[str, ...] = ()
+    due_by_section: dict[str, datetime] = {}
+    weight: float | None = None  # in the term's total; without one, an assignment weighs its points
+    late: Late = Late()
+    limits: Limits = Limits()
+    lms_id: int | None = None
 
     @property
     def points(self) -> dict[str, float]:
@@ -56,6 +86,9 @@ class Config(Struct, frozen=True):
     late: Late
     limits: Limits
     assignments: dict[str, Settings]
+    slip_days: int = 0  # late days that each student has free in the term
+    drop_lowest: int = 0
+    lms: Lms | None = None
 
 
 def read_text(course: Path) -> str:
@@ -75,37 +108,75 @@ def parse_config(text: str) -> Config:
         line = f", line {mark.line + 1}" if mark else ""
         cause = getattr(error, "problem", None) or "this is not YAML"
         raise UserError(f"{FILE}{line}: {cause}. Check the indentation, and the space after each colon.") from None
-    top = Section(document, "", ["format", "term", "start", "seed", "timezone", "late", "limits", "assignments"])
+    top = Section(document, "", TOP_KEYS)
     if top.value("format", parse_number, float(FORMAT)) != FORMAT:
         top.fail("format", f"this optgrade reads format {FORMAT}. Upgrade optgrade to read this file")
     zone = top.value("timezone", _zone, ZoneInfo("UTC"))
-    late = top.section("late", Late.__struct_fields__)
-    limits = top.section("limits", Limits.__dataclass_fields__)
-    assignments = top.section("assignments")
-    if not assignments.items:
+    late, limits = _late(top, Late()), _limits(top, Limits())
+    listed = top.section("assignments")
+    if not listed.items:
         top.fail("assignments", "add at least one, with its exercises")
+    assignments = {name: _assignment(listed, name, zone, late, limits) for name in listed.items}
+    unweighted = [name for name, settings in assignments.items() if settings.weight is None]
+    if 0 < len(unweighted) < len(assignments):
+        listed.fail(f"{unweighted[0]}.weight", "is missing. Give every assignment a weight, or none")
     return Config(
         term=top.value("term", str),
         start=top.value("start", lambda text: parse_date(text, zone)),
         seed=top.value("seed", str),
         zone=zone,
-        late=Late(**{key: late.value(key, parse_percent if "percent" in key else parse_number) for key in late.items}),
-        limits=Limits(**{key: limits.value(key, parse_positive) for key in limits.items}),
-        assignments={name: _assignment(assignments, name, zone) for name in assignments.items},
+        late=late,
+        limits=limits,
+        assignments=assignments,
+        slip_days=top.value("slip_days", parse_count, 0),
+        drop_lowest=top.value("drop_lowest", parse_count, 0),
+        lms=_lms(top),
     )
 
 
-def _assignment(assignments: "Section", name: str, zone: ZoneInfo) -> Settings:
-    entry = assignments.section(name, ["title", "due", "data", "requirements", "exercises"])
-    listed = entry.section("exercises")
+def _late(parent: Section, defaults: Late) -> Late:
+    late = parent.section("late", Late.__struct_fields__)
+    parsers = {"grace_minutes": parse_number, "by_lms": parse_flag}
+    return structs.replace(defaults, **{key: late.value(key, parsers.get(key, parse_percent)) for key in late.items})
+
+
+def _limits(parent: Section, defaults: Limits) -> Limits:
+    limits = parent.section("limits", Limits.__dataclass_fields__)
+    return dataclasses.replace(defaults, **{key: limits.value(key, parse_positive) for key in limits.items})
+
+
+def _lms(top: Section) -> Lms | None:
+    lms = top.section("lms", Lms.__struct_fields__)
+    if not lms.items:
+        return None
+    kind = lms.value("kind", str.lower)
+    if kind not in ("canvas", "moodle"):
+        lms.fail("kind", "should be canvas or moodle")
+    return Lms(kind, lms.value("url", str), lms.value("course", parse_count))
+
+
+def _assignment(assignments: Section, name: str, zone: ZoneInfo, late: Late, limits: Limits) -> Settings:
+    def date(text: str) -> datetime:
+        return parse_date(text, zone)
+
+    entry = assignments.section(name, ASSIGNMENT_KEYS)
+    listed, sections = entry.section("exercises"), entry.section("due_by_section")
     if not re.fullmatch(r"\w[\w-]*", name):
         assignments.fail(name, "name it after its folder in solutions/, in letters, digits, _ and -")
     if not listed.items:
         entry.fail("exercises", "add at least one, such as `mean: {points: 10}`")
-    exercises = read_exercises(listed)
-    due = entry.value("due", lambda text: parse_date(text, zone)) if entry.items.get("due") else None
     settings = Settings(
-        name, entry.value("title", str, name), due, entry.names("data"), exercises, entry.names("requirements")
+        name=name,
+        title=entry.value("title", str, name),
+        due=entry.optional("due", date),
+        data=entry.names("data"),
+        exercises=read_exercises(listed),
+        requirements=entry.names("requirements"),
+        due_by_section={section: sections.value(section, date) for section in sections.items},
+        weight=entry.optional("weight", lambda text: parse_number(text.removesuffix("%").strip())),
+        late=_late(entry, late),
+        limits=_limits(entry, limits),
+        lms_id=entry.optional("lms_id", parse_count),
     )
     try:
         settings.marking_order()

@@ -1,15 +1,14 @@
 """Reading a course folder into packs: all that grading one assignment needs, free of any disk."""
 
-import hashlib
 import json
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from optgrade.errors import UserError
 from optgrade.model import config
 from optgrade.model.config import Settings
+from optgrade.model.keys import digest
 from optgrade.model.section import FILE
 from optkit import MANIFEST
 from optkit.settings import Limits, Notebook
@@ -32,10 +31,6 @@ class Pack(Struct, frozen=True):
         """Changes when a mark or its feedback could. Dates, titles and the table of right answers have no part."""
         sources = {name: text for name, text in self.sources.items() if name != "right_answers.py"}
         return digest(self.settings.exercises, self.limits, sources, self.data, self.notebooks, self.term)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:24]
 
 
 class Course:
@@ -71,7 +66,7 @@ class Course:
             given = tuple(json.loads(manifest.read_bytes())["notebooks"][0]["given"])
         return Pack(
             settings,
-            self.config.limits,
+            settings.limits,
             OPTIONAL | {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))},
             {file: (self.root / "data" / file).read_bytes() for file in settings.data},
             (Notebook(name, given, tuple(settings.exercises)),),

@@ -49,6 +49,9 @@ class Section:
         except ValueError as error:
             self.fail(key, str(error))
 
+    def optional(self, key: str, parse: Callable[[str], T]) -> T | None:
+        return self.value(key, parse) if self.items.get(key) else None
+
     def names(self, key: str, choices: Collection[str] | None = None) -> tuple[str, ...]:
         value = self.items.get(key) or []
         names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
@@ -71,6 +74,12 @@ def parse_number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
+def parse_count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise ValueError(f"{text!r} should be a whole number, such as 2")
+    return int(text)
+
+
 def parse_positive(text: str) -> float:
     if parse_number(text) == 0:
         raise ValueError("should be more than 0")
@@ -78,7 +87,7 @@ def parse_positive(text: str) -> float:
 
 
 def parse_points(text: str) -> float:
-    if round(parse_positive(text), 2) != parse_number(text):
+    if round(parse_number(text), 2) != parse_number(text):
         raise ValueError("should have at most two decimals")
     return parse_number(text)
 

@@ -19,6 +19,7 @@ from optgrade.grading.pool import Workers, cluster_workers, cores, grade_all, lo
 from optgrade.grading.unpack import MB, Allowance
 from optgrade.model.course import Course, Pack
 from optgrade.model.results import Refusal
+from optgrade.model.submissions import supersedes
 from optgrade.services.books import adopt_policy, results_folder, tell
 from optkit.records import printable
 
@@ -81,11 +82,11 @@ def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence
     with lms.read_downloads(
         paths, assignment=pack.settings.name, holds_answers=holds_answers, zone=course.config.zone, ignore=ignore
     ) as download:
-        if not download.handins:
+        if not download.submissions:
             raise UserError(f"There is no submission in {', '.join(map(str, paths))}.")
-        for handin, entries in download.handins:
+        for handin, entries in download.submissions:
             with_code = (stored for stored in book.submissions(handin.id) if stored.status not in NO_CODE)
-            if not all(lms.supersedes(handin, stored.handin) for stored in with_code):
+            if not all(supersedes(handin, stored.handin) for stored in with_code):
                 click.echo(printable(f"{handin.id}: kept the later attempt that is already in the gradebook.", 300))
                 continue
             try:
