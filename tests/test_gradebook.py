@@ -87,9 +87,9 @@ def test_a_later_file_without_code_replaces_no_work(ta, own_course, tmp_path):
     ta("grade", handed_in(tmp_path / "right", ann=(RIGHT, "2027-03-12 10:00"), bo=(BIASED, "2027-03-12 10:00")))
     edit(own_course / "grading.yml", "points: 4", "points: 5")
     ta("grade", handed_in(tmp_path / "later", ann=("x = 2", late), bo=("def mean(x): pass", late)))
-    assert totals(out) == {"ann": "11", "bo": "0"}
+    assert totals(out) == {"ann": "11", "bo": "5"}
     assert "later has no code to mark (no answers found)" in grades(out)["ann"]["attention"]
-    assert "earlier submission or run scored 4" in grades(out)["bo"]["attention"]
+    assert "later is the untouched stub" in grades(out)["bo"]["attention"]
 
 
 def test_results_are_never_taken_for_submissions(ta, tmp_path):
@@ -212,7 +212,7 @@ def test_a_gradebook_that_cannot_be_read_is_left_alone(content, message, ta, tmp
     path = write_all(tmp_path / "out", {"gradebook.db": content or b""}) / "gradebook.db"
     if not content:
         with closing(sqlite3.connect(path)) as db:
-            db.executescript("CREATE TABLE later (x); PRAGMA user_version = 99")
+            db.executescript((ROOT / "tests/formats/gradebook-1.sql").read_text() + "PRAGMA user_version = 99")
     before = path.read_bytes()
     assert message in ta("grade", write_all(tmp_path / "class", {"ann.py": RIGHT}), succeeds=False)
     assert path.read_bytes() == before

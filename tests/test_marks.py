@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optgrade.gradebook.standing import days_late, penalty
+from optgrade.gradebook.lateness import days_late, penalty
 from optgrade.model.config import Late
 from optkit.checks.compare import Mismatch, find_pattern
 from optkit.checks.marks import score

@@ -14,9 +14,11 @@ from playwright.sync_api import sync_playwright
 from optgrade.lms.plain import student_id
 from optgrade.model.config import Late
 from optgrade.model.course import Course
-from optgrade.model.results import Policy, Result, Standing, Status
+from optgrade.model.marks import Mark
+from optgrade.model.policy import Policy
+from optgrade.model.results import Result, Status
 from optgrade.pages.overview import Overview
-from optgrade.pages.sheet import as_text
+from optgrade.pages.tables import as_text
 from tests.hard_class import HOSTILE, hard_class
 from tests.support import ROOT, grades, optgrade, write_all
 from tools.classroom import Classroom
@@ -143,7 +145,7 @@ def test_the_report_sorts_and_searches(work, page):
 def test_the_report_of_5000_draws_only_a_page_of_rows(page, tmp_path):
     overview = Overview(Policy("term", "a", "A", {"x": 100}, None, Late(), "UTC"), [])
     for number in range(5000):
-        overview.add(Standing(f"s{number}", "", Status.GRADED, Result(Status.GRADED), {"x": 1}, number % 101))
+        overview.add(Mark(f"s{number}", "", "graded", number % 101), Result(Status.GRADED), f"s{number}.html")
     page.goto((write_all(tmp_path, {"report.html": overview.page()}) / "report.html").as_uri())
     assert page.inner_text("#count") == "200 of 5000 shown"
     page.fill("#search", "s4999")

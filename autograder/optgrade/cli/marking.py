@@ -1,80 +1,59 @@
-"""The commands for TAs."""
+"""The commands that grade and report."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from optgrade.cli.group import cli, course_option, open_course, out_option, sandbox_option
-
-if TYPE_CHECKING:
-    pass
+from optgrade.cli.group import cli, dry_run_option, gradebook_options, open_term, sandbox_option
+from optgrade.errors import UserError
 
 
 @cli.command()
 @click.argument("assignment")
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@course_option
-@out_option
+@gradebook_options
 @click.option("--roster", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The LMS's grade export.")
 @click.option("--column", help="The roster's column for these marks, if that is not clear.")
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Submissions at a time.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-@click.option("--dry-run", is_flag=True, help="Say whose marks would move, and store nothing.")
+@click.option("--new-seed", is_flag=True, help="Grade although the seed has changed since the term began.")
+@dry_run_option
 @sandbox_option
-def grade(assignment: str, paths: tuple[Path, ...], root: Path | None, **options: Any) -> None:
+def grade(assignment: str, paths: tuple[Path, ...], **options: Any) -> None:
     """Grade files, folders or an LMS download.
 
     Only what has changed is graded again. With no PATHS, it regrades from the gradebook.
     """
-    from optgrade.services import grade
+    from optgrade.cli import show
+    from optgrade.services.grade import Options, grade
+    from optgrade.services.publish import publish
 
-    grade.grade(open_course(root), assignment, paths, grade.Options(**options))
-
-
-def decision(command: Callable[..., None]) -> click.Command:
-    """What `override` and `extend` share."""
-    for decorate in (
-        click.option("--by", help="Who decided.  [default: your login]"),
-        click.option("--reason", required=True, help="Why. The student sees it."),
-        out_option,
-        course_option,
-        click.argument("student"),
-        click.argument("assignment"),
-    ):
-        command = decorate(command)
-    return cli.command()(command)
-
-
-@decision
-@click.argument("score")
-@click.option("--exercise", help="Set this exercise's score, and not the total.")
-def override(student: str, score: str, exercise: str | None, root: Path | None, **rest: Any) -> None:
-    """Set a student's mark by hand. A SCORE of `none` withdraws that."""
-    from optgrade.services import adjust
-
-    adjust.adjust(open_course(root), partial(adjust.override, student, score, exercise), **rest)
-
-
-@decision
-@click.argument("date")
-@click.option("--unlisted", is_flag=True, help="The student is not in the gradebook yet.")
-def extend(student: str, date: str, unlisted: bool, root: Path | None, **rest: Any) -> None:
-    """Give a student a later deadline. A DATE of `none` withdraws that."""
-    from optgrade.services import adjust
-
-    adjust.adjust(open_course(root), partial(adjust.extend, student, date, unlisted), create=unlisted, **rest)
+    try:
+        with open_term(assignment, options, create=bool(paths)) as term:
+            graded = grade(term, assignment, paths, Options(**options, progress=show.progress_bar))
+            published = publish(term, assignment)
+    except KeyboardInterrupt:
+        raise UserError("Interrupted. Finished results are stored: run the same command to carry on.") from None
+    show.say([*show.grading(graded), *show.outcome(term, assignment, published)])
 
 
 @cli.command()
-@click.argument("assignment")
-@course_option
-@out_option
+@click.argument("assignment", required=False)
+@gradebook_options
 @click.option("--public", is_flag=True, help="Also write public/: feedback on the public checks alone.")
-def report(assignment: str, root: Path | None, out: Path | None, public: bool) -> None:
-    """Write the outputs again from a gradebook of any term, grading nothing."""
-    from optgrade.services import adjust
+def report(assignment: str | None, public: bool, **options: Any) -> None:
+    """Write the outputs again, grading nothing.
 
-    adjust.report(open_course(root), assignment, out, public)
+    With no ASSIGNMENT, it writes the term's totals, and a page with each student's history.
+    """
+    from optgrade.cli import show
+    from optgrade.services.publish import publish
+
+    if public and not assignment:
+        raise click.UsageError("--public needs an ASSIGNMENT.")
+    with open_term(assignment, options) as term:
+        published = publish(term, assignment, public=public)
+    show.say(show.outcome(term, assignment, published))
+    if public and assignment:
+        click.echo(f"{term.outputs(assignment) / 'public'} has the pages with the public checks alone.")

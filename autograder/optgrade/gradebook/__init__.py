@@ -1,1 +1,1 @@
-"""The gradebook: what is stored, the marks that follow from it, and the files made from those."""
+"""What is stored about a term, and the marks that follow from it."""

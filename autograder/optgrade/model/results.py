@@ -1,12 +1,9 @@
-"""What grading one submission found, and how it stands once staff and deadlines have had their say."""
+"""What grading one submission found."""
 
-from datetime import datetime
 from enum import StrEnum
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct, msgpack
 
-from optgrade.model.config import Late
 from optkit.records import ExerciseResult, Outcome, printable
 
 
@@ -88,68 +85,3 @@ class Result(Struct, frozen=True):
 def grader_error(cause: str) -> Result:
     detail = "The grader failed on this submission. That is not your fault, and not a mark: tell your TA."
     return Result(Status.GRADER_ERROR, detail, flags=(printable(cause, 900),))
-
-
-class Adjustment(Struct, frozen=True):
-    """A decision by staff: an override (`score`) or an extension (`due`). With neither, it withdraws one."""
-
-    student: str
-    subject: str  # an exercise, TOTAL or DEADLINE
-    who: str
-    when: datetime
-    why: str
-    score: float | None = None
-    due: datetime | None = None
-    submission: str = ""  # the digest of the work that it was made for
-
-
-TOTAL = "(total)"
-DEADLINE = "(deadline)"
-
-
-class Policy(Struct, frozen=True):
-    """What the outputs need of grading.yml. The gradebook keeps a copy, so it reads alike in later terms."""
-
-    term: str
-    assignment: str
-    title: str
-    points: dict[str, float]
-    due: datetime | None
-    late: Late
-    zone: str
-
-    @property
-    def out_of(self) -> float:
-        return round(sum(self.points.values()), 2)
-
-    @property
-    def timezone(self) -> ZoneInfo:
-        return ZoneInfo(self.zone)
-
-    def local(self, moment: datetime | None) -> str:
-        return f"{moment.astimezone(self.timezone):%Y-%m-%d %H:%M %Z}" if moment else ""
-
-
-class Standing(Struct, frozen=True):
-    """One student's mark as it will be reported."""
-
-    student: str
-    name: str
-    status: Status
-    result: Result
-    scores: dict[str, float]  # by exercise, overrides applied; empty without a mark
-    total: float | None  # after overrides and the late penalty
-    submitted: datetime | None = None
-    days_late: int = 0
-    penalty: float = 0.0  # in points
-    adjustments: tuple[Adjustment, ...] = ()  # those in force
-    attention: tuple[str, ...] = ()  # for staff: all that they should look at, most urgent first
-    notes: tuple[str, ...] = ()  # for staff: what was put right without them
-
-    @property
-    def label(self) -> str:
-        return printable(f"{self.name} ({self.student})" if self.name not in ("", self.student) else self.student, 200)
-
-    @property
-    def overridden(self) -> bool:
-        return any(adjustment.score is not None for adjustment in self.adjustments)

@@ -1,90 +1,63 @@
-"""A student's feedback, and the page of their code for staff."""
+"""A student's feedback, and the page of their work for staff."""
 
-import hashlib
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from base64 import b64encode
 
-from optgrade.files import safe_name
-from optgrade.model.results import DEADLINE, TOTAL, Policy, Standing
-from optgrade.pages.drawing import draw
-from optkit.records import printable
-from optkit.text import borrowing_note, describe, hint_lines
+from optgrade.model.marks import EXCUSED, HELD, Mark
+from optgrade.model.policy import Policy
+from optgrade.model.results import Result, Status, WrittenAnswer
+from optgrade.pages.rendering import render
+from optkit.text import describe
 
-if TYPE_CHECKING:
-    import jinja2
-
-HERE = Path(__file__).parent
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")  # none runs in an <img>
+PROVISIONAL = "This mark is not final: staff have yet to look at it."
 
 
-def file_name(student: str) -> str:
-    return f"{safe_name(student)}.html"
+def no_result(mark: Mark) -> Result:
+    """Stands in for the result of a student who has none."""
+    return Result(Status.PENDING if mark.work else Status.NO_SUBMISSION)
 
 
-@cache
-def version() -> str:
-    """Changes with the look of the pages."""
-    files = [*sorted(HERE.glob("*.py")), *sorted((HERE / "templates").iterdir())]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+def feedback_page(mark: Mark, result: Result, policy: Policy) -> str:
+    return render("feedback.html", mark=mark, result=result, policy=policy, notes=_notes(mark, result, policy))
 
 
-@cache
-def _environment() -> "jinja2.Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(points="{:g}".format, drawing=draw, hints=hint_lines, borrowing=borrowing_note)
-    environment.filters.update(printable=lambda text: printable(text, len(text)))
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment
-
-
-def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
-
-
-def feedback(standing: Standing, policy: Policy) -> str:
-    return render("feedback.html", standing=standing, policy=policy, decisions=_decisions(standing, policy))
-
-
-def public_feedback(standing: Standing, policy: Policy) -> str:
-    view = standing.result.public_view()
+def public_page(mark: Mark, result: Result, policy: Policy) -> str:
+    view = result.public_view()
     scores = {exercise.name: exercise.score for exercise in view.exercises}
-    return feedback(Standing(standing.student, standing.name, view.status, view, scores, None), policy)
+    return feedback_page(Mark(mark.student, mark.name, str(view.status), scores=scores), view, policy)
 
 
-def code(standing: Standing, policy: Policy) -> str:
-    return render("code.html", standing=standing, policy=policy)
+def code_page(mark: Mark, result: Result, policy: Policy) -> str:
+    written = [(answer, _images(answer)) for answer in result.written]
+    return render("code.html", mark=mark, result=result, policy=policy, written=written)
 
 
-def feedback_text(standing: Standing, policy: Policy) -> str:
-    result = standing.result
-    mark = f"no mark ({result.status})" if standing.total is None else f"{standing.total:g} of {policy.out_of:g}"
-    parts = [f"{policy.title}: {mark}", result.detail, *_decisions(standing, policy), *result.repairs]
-    parts += [f"[{standing.scores[e.name]:g} of {e.points:g}] {describe(e)}" for e in result.exercises]
-    return "\n\n".join(filter(None, parts))
+def feedback_text(mark: Mark, result: Result, policy: Policy) -> str:
+    total = f"no mark ({mark.status})" if mark.total is None else f"{mark.total:g} of {policy.out_of:g}"
+    parts = [f"{policy.title}: {total}", *_notes(mark, result, policy), *result.repairs]
+    for exercise in result.exercises:
+        if exercise.name in mark.scores:
+            parts.append(f"[{mark.scores[exercise.name]:g} of {exercise.points:g}] {describe(exercise)}")
+    return "\n\n".join(parts)
 
 
-def _decisions(standing: Standing, policy: Policy) -> list[str]:
-    lines = []
-    for each in standing.adjustments:
-        subject = "The total" if each.subject == TOTAL else each.subject
-        change = (
-            f"Deadline extended to {policy.local(each.due)}"
-            if each.subject == DEADLINE
-            else f"{subject} was set to {each.score:g}"
-        )
-        lines.append(f"{change} by {each.who} on {policy.local(each.when)}: {each.why}")
-    if standing.penalty:
-        days = f"{standing.days_late} day{'s' * (standing.days_late > 1)}"
-        lines.append(
-            f"Handed in {policy.local(standing.submitted)}, {days} late: {standing.penalty:g} points were taken off."
-        )
-    return lines
+def lateness(mark: Mark, policy: Policy) -> str:
+    if not mark.penalty and not mark.slip_days:
+        return ""
+    costs = [f"{_days(mark.slip_days, 'slip day')} used"] if mark.slip_days else []
+    costs += [f"{mark.penalty:g} points were taken off"] if mark.penalty else []
+    return f"Handed in {policy.local(mark.submitted)}, {_days(mark.days_late, 'day')} late: {', and '.join(costs)}."
+
+
+def _days(count: int, word: str) -> str:
+    return f"{count} {word}{'' if count == 1 else 's'}"
+
+
+def _notes(mark: Mark, result: Result, policy: Policy) -> list[str]:
+    notes = [PROVISIONAL if mark.status == HELD else "", "" if mark.status == EXCUSED else result.detail]
+    notes += [decision.describe(policy) for decision in mark.decisions]
+    return list(filter(None, [*notes, lateness(mark, policy)]))
+
+
+def _images(answer: WrittenAnswer) -> list[str]:
+    return [f"data:{kind};base64,{b64encode(data).decode()}" for kind, data in answer.images if kind in IMAGE_TYPES]

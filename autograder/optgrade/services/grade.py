@@ -1,127 +1,146 @@
-"""`optgrade grade`: store what was handed in, grade what needs it, and write everything out."""
+"""Grading a class: store what was handed in, and grade what needs it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import click
+from msgspec.structs import replace
 
-from optgrade import lms
 from optgrade.authoring.term import current_pack
 from optgrade.errors import UserError
-from optgrade.files import Entry, label
-from optgrade.gradebook.publish import publish
-from optgrade.gradebook.store import NO_CODE, Gradebook, Submission, open_gradebook
+from optgrade.gradebook.history import counting, histories
+from optgrade.gradebook.marks import Marks
+from optgrade.gradebook.store import TERM
+from optgrade.gradebook.submissions import StoredSubmission
 from optgrade.grading.job import Job
 from optgrade.grading.pool import Workers, cluster_workers, cores, grade_all, local_workers
-from optgrade.grading.unpack import MB, Allowance
-from optgrade.model.course import Course, Pack
-from optgrade.model.results import Refusal
-from optgrade.model.submissions import supersedes
-from optgrade.services.books import adopt_policy, results_folder, tell
-from optkit.records import printable
+from optgrade.model.course import Course
+from optgrade.model.decisions import EVERYONE, Decision, Kind
+from optgrade.model.keys import digest
+from optgrade.model.policy import policy_of
+from optgrade.services.decisions import Signature, record
+from optgrade.services.intake import take_downloads, take_roster
+from optgrade.services.matching import match_class
+from optgrade.services.publish import check_outputs
+from optgrade.services.term import Term
 
-MAX_ROSTER_MB = 32
+# Is told how many results are to come, and gives a function that is called after each.
+Progress = Callable[[int], AbstractContextManager[Callable[[], object]]]
 
 
 @dataclass(frozen=True)
 class Options:
-    out: Path | None = None
     roster: Path | None = None
     column: str | None = None
     jobs: int | None = None
     scheduler: str | None = None
-    dry_run: bool = False
     no_sandbox: bool = False
+    new_seed: bool = False
+    progress: Progress = lambda count: nullcontext(lambda: None)
 
 
-def grade(course: Course, name: str, paths: Sequence[Path], options: Options) -> None:
-    folder = results_folder(course, name, options.out)
-    if folder.resolve() in (path.resolve() for path in paths):
-        raise UserError(f"{folder} holds the submissions, so results there would be taken for some. Use another --out.")
-    pack = current_pack(course, name)
-    secrets = (*course.secrets(name), *paths, folder)
-    job = Job(pack, tuple(str(path.resolve()) for path in secrets), confined=not options.no_sandbox)
-    with open_gradebook(folder, create=bool(paths), rehearsal=options.dry_run) as book:
-        with book.locked():  # all of it or nothing, so that bad input leaves the gradebook as it was
-            adopt_policy(book, course, name, regrading=True)
-            book.set("stamp", job.stamp())
-            _take_roster(book, pack, options)
-            if paths:
-                _take_downloads(book, course, pack, paths, [path for path in (folder, options.roster) if path])
-        _grade_what_changed(book, job, options)
-        written = None if options.dry_run else folder
-        tell(publish(book, written), written)
+@dataclass(frozen=True)
+class Graded:
+    assignment: str
+    run: int  # how many submissions needed grading
+    submissions: int
+    outdated: Sequence[str] = ()  # those whose attempt in the download is older than the one in the gradebook
 
 
-def _take_roster(book: Gradebook, pack: Pack, options: Options) -> None:
-    if options.roster:
-        if options.roster.stat().st_size > MAX_ROSTER_MB * MB:
-            raise UserError(f"{options.roster} is over the limit of {MAX_ROSTER_MB} MB for a roster. Is it the export?")
-        book.set("roster", (label(options.roster.name), options.roster.read_bytes()))
-    if options.column is not None:
-        book.set("column", options.column)
-    if (options.roster or options.column) and (stored := book.setting("roster", tuple[str, bytes])):
-        column = book.setting("column", str)
-        name, title = pack.settings.name, pack.settings.title
-        lms.read_roster(*stored).column(assignment=name, title=title, column=column, others=list(pack.others))
+def grade(term: Term, name: str, paths: Sequence[Path], options: Options) -> Graded:
+    """Nothing is stored until the first result is in. From then on each result is, so a run can be resumed."""
+    book, outputs = term.book, term.outputs(name)
+    if not {outputs.resolve(), term.folder.resolve()}.isdisjoint(path.resolve() for path in paths):
+        raise UserError(
+            f"{outputs} holds the submissions, so results there would be taken for some. Use another --out."
+        )
+    course = term.course_as_it_was()
+    job = _job(term, course, name, paths, options)
+    term.start(name)
+    _adopt_checks(term, course, name, job.stamp())
+    if options.roster or options.column is not None:
+        take_roster(term, name, options.roster, options.column)
+    ignore = [path for path in (term.folder, options.roster) if path]
+    outdated = take_downloads(term, job.pack, paths, ignore) if paths else []
+    match_class(book, name)
+    check_outputs(term, name)
+    book.submissions.find_damaged(name)
 
-
-def _take_downloads(book: Gradebook, course: Course, pack: Pack, paths: Sequence[Path], ignore: list[Path]) -> None:
-    definition = re.compile(rf"def\s+({'|'.join(pack.settings.exercises)})\b".encode())
-
-    def holds_answers(entry: Entry) -> bool:
-        try:
-            files = list((allowance := Allowance(pack.limits)).unpack(allowance.read([entry])))
-        except Refusal:
-            return False
-        return any(definition.search(content.replace(b"\0", b"")) for _, content in files)  # UTF-16 too
-
-    with lms.read_downloads(
-        paths, assignment=pack.settings.name, holds_answers=holds_answers, zone=course.config.zone, ignore=ignore
-    ) as download:
-        if not download.submissions:
-            raise UserError(f"There is no submission in {', '.join(map(str, paths))}.")
-        for handin, entries in download.submissions:
-            with_code = (stored for stored in book.submissions(handin.id) if stored.status not in NO_CODE)
-            if not all(supersedes(handin, stored.handin) for stored in with_code):
-                click.echo(printable(f"{handin.id}: kept the later attempt that is already in the gradebook.", 300))
-                continue
-            try:
-                book.add_submission(handin, Allowance(pack.limits).read(entries))
-            except Refusal as refusal:
-                book.add_submission(handin, refusal.result())
-        book.set("strays", download.strays)
-
-
-def _grade_what_changed(book: Gradebook, job: Job, options: Options) -> None:
-    stamp, submissions = job.stamp(), book.submissions()
-    due = [submission for submission in submissions if submission.needs_grading(stamp)]
-    click.echo(f"{job.pack.settings.name}: {len(due)} of {len(submissions)} submissions to grade.")
     tried: set[int] = set()
-    while due:  # where the latest turns out to hold no code, an earlier one counts, and may need its turn
-        _grade(book, job, due, options)
-        tried |= {submission.id for submission in due}
-        earlier = (each for each in book.submissions() if each.passed_over and each.id not in tried)
-        due = [each for each in earlier if each.needs_grading(stamp)]
+    while True:  # where the latest turns out to hold no work, an earlier one counts, and may need its turn
+        submitted = histories(book, name)
+        counts = [counting(history) for history in submitted.values()]
+        due = [stored for stored in counts if stored.needs_grading(job.stamp()) and stored.number not in tried]
+        if not due:
+            return Graded(name, sum(_among(history, tried) for history in submitted.values()), len(counts), outdated)
+        _run(term, job, due, options)
+        tried.update(stored.number for stored in due)
 
 
-def _grade(book: Gradebook, job: Job, due: list[Submission], options: Options) -> None:
-    from tqdm import tqdm
+def regrade(term: Term, name: str, students: Sequence[str], signature: Signature, options: Options) -> list[Decision]:
+    """Grades these students' work again with the checks as they are now, and leaves the others' marks alone."""
+    marks, course = Marks(term.book, name), term.course_as_it_was()
+    if course.settings(name).points != marks.policy.points:
+        raise UserError(f"The points of {name} have changed, so the whole class needs `optgrade grade {name}`.")
+    due, decisions = [], []
+    for participant in map(marks.find, students):
+        stored = marks.marking(participant).stored
+        if stored is None or not stored.kept:
+            raise UserError(f"The gradebook has no files of {participant.key}. Grade a download that has them.")
+        due.append(stored)
+        decisions.append(signature.decide(Kind.REGRADE, participant.key, work=stored.digest))
+    check_outputs(term, name)
+    record(term, name, decisions)
+    _run(term, _job(term, course, name, [], options), due, options)
+    return decisions
 
-    stamp = job.stamp()
-    distinct = {submission.digest: submission for submission in due}
+
+def _among(history: Sequence[StoredSubmission], numbers: set[int]) -> bool:
+    return any(stored.number in numbers for stored in history)
+
+
+def _job(term: Term, course: Course, name: str, paths: Sequence[Path], options: Options) -> Job:
+    seed = digest("seed", course.config.seed)
+    if term.book.setting(TERM, "seed", str) not in (None, seed) and not options.new_seed:
+        raise UserError(
+            f"The seed in grading.yml is not the one that {term.name} has been graded with, so the hidden instances "
+            "would be drawn again and marks would move. Put the old seed back, or, if that is meant, add --new-seed."
+        )
+    term.book.set(TERM, "seed", seed)
+    secrets = (*course.secrets(name), *term.course.secrets(name), *paths, term.folder)
+    hidden = tuple(dict.fromkeys(str(path.resolve()) for path in secrets))
+    return Job(current_pack(course, name), hidden, confined=not options.no_sandbox)
+
+
+def _adopt_checks(term: Term, course: Course, name: str, stamp: str) -> None:
+    """From here on, a mark that was made with other checks is held until it has been made again."""
+    book, policy = term.book, policy_of(course.config, name)
+    before = book.assignment(name)
+    for exercise in before.policy.points | policy.points:
+        old, new = before.policy.points.get(exercise, 0), policy.points.get(exercise, 0)
+        if old != new:
+            change = Signature("as grading.yml says").decide(Kind.POINTS, EVERYONE, exercise, score=new, out_of=old)
+            book.add_decision(name, change)
+    regrade_from = before.regrade_from if stamp == before.stamp else book.submissions.last_result()
+    book.set_assignment(replace(before, policy=policy, stamp=stamp, regrade_from=regrade_from))
+
+
+def _run(term: Term, job: Job, due: Sequence[StoredSubmission], options: Options) -> None:
+    submissions, name, stamp = term.book.submissions, job.pack.settings.name, job.stamp()
+    distinct = {stored.digest: stored for stored in due}
     workers: Workers = partial(local_workers, min(options.jobs or cores(), len(distinct)))
     if options.scheduler:
         workers = partial(cluster_workers, options.scheduler)
-    results = grade_all(job, ((digest, book.files(submission)) for digest, submission in distinct.items()), workers)
-    tqdm.monitor_interval = 0  # no thread, as the workers are about to be forked
-    try:
-        for digest, result in tqdm(results, "Grading", len(distinct), leave=False, disable=None, unit=""):
-            book.add_result(digest, stamp, result)  # a transaction each: a kill loses none
-    except KeyboardInterrupt:
-        raise UserError("Interrupted. Finished results are stored: run the same command to carry on.") from None
-    finally:
-        results.close()
+    waiting: Iterator[tuple[str, list[tuple[str, bytes]]]] = (
+        (work, submissions.files(stored)) for work, stored in distinct.items()
+    )
+    with ExitStack() as stack:
+        advance = stack.enter_context(options.progress(len(distinct)))
+        results = stack.enter_context(closing(grade_all(job, waiting, workers)))
+        for count, (work, result) in enumerate(results):
+            submissions.add_result(name, work, stamp, result)
+            if count == 0:  # so the checks load and the sandbox holds
+                stack.enter_context(term.book.unlocked())
+            advance()

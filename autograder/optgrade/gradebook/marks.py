@@ -1,0 +1,100 @@
+"""An assignment's marks, read from the gradebook. One student's is found without reading the class."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from optgrade.errors import UserError
+from optgrade.gradebook.history import histories, withdrawals
+from optgrade.gradebook.rules import Marking
+from optgrade.gradebook.store import Gradebook
+from optgrade.gradebook.students import find
+from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
+from optgrade.model.marks import Mark
+from optgrade.model.students import Participant
+
+
+class Marks:
+    """Make a new one after the assignment's settings have changed or its students have been matched again."""
+
+    def __init__(self, book: Gradebook, name: str) -> None:
+        self.book, self.name = book, name
+        self.assignment = book.assignment(name)
+        self.policy = self.assignment.policy
+        self._earlier: list[Marks] | None = None
+
+    def find(self, typed: str) -> Participant:
+        """A participant, or else a student whom only the term's other assignments know."""
+        try:
+            return find(self.book.students.participants(self.name), typed)
+        except UserError:
+            if not (known := self.book.students.known_by(typed)):
+                raise
+        student, _ = known
+        absent = Participant(student.key, student.name, (student.key,), student.number, section=student.section)
+        return self.book.students.participant(self.name, student.number) or absent
+
+    def marking(self, participant: Participant) -> Marking:
+        submitter = participant.submitter
+        history = histories(self.book, self.name, submitter).get(submitter, []) if submitter else []
+        return Marking(self.assignment, participant, history, self.decisions(participant))
+
+    def decisions(self, participant: Participant) -> list[Decision]:
+        return self.book.decisions(self.name, {EVERYONE, participant.key, *participant.ids})
+
+    def of(self, participant: Participant) -> Mark:
+        return self.mark(self.marking(participant))
+
+    def markings(self) -> list[Marking]:
+        """The whole class, in the order of their keys."""
+        submitted = histories(self.book, self.name)
+        decisions = self.book.decisions(self.name)
+        decided = {decision.student for decision in decisions}
+        for_everyone = [decision for decision in decisions if decision.student == EVERYONE]
+        markings = []
+        for participant in self.book.students.participants(self.name):
+            theirs = for_everyone if decided.isdisjoint(participant.ids) else self.decisions(participant)
+            markings.append(
+                Marking(self.assignment, participant, submitted.get(participant.submitter or "", []), theirs)
+            )
+        return markings
+
+    def all(self) -> list[Mark]:
+        return [self.mark(marking) for marking in self.markings()]
+
+    def mark(self, marking: Marking) -> Mark:
+        mark = marking.mark(partial(self._slip_days_left, marking.participant.student))
+        lost_its_mark = mark.result and not mark.scores and mark.total is None
+        if lost_its_mark and (earlier := self.book.submissions.earlier_total(self.name, mark.work)):
+            return replace(mark, attention=(*mark.attention, f"An earlier run scored {earlier:g}."))
+        return mark
+
+    def _slip_days_left(self, student: int) -> int:
+        """Slip days are spent on the assignments in the order of their deadlines."""
+        left = self.policy.slip_days
+        if self._earlier is None:
+            names = list(self.book.assignments())
+            self._earlier = [Marks(self.book, name) for name in names[: names.index(self.name)]]
+        for earlier in self._earlier:
+            if left and (participant := self.book.students.participant(earlier.name, student)):
+                left -= earlier.marking(participant).mark(partial(int, left)).slip_days
+        return left
+
+    def loose_ends(self) -> list[str]:
+        """What needs a look but is no one student's."""
+        decisions = self.book.decisions(self.name)
+        set_aside = {decision.subject for decision in withdrawals(decisions)}
+        strays = [name for name in self.book.strays(self.name) if name not in set_aside]
+        lines = [f"This file belongs to no student: {name}" for name in strays]
+        for section in self.assignment.unknown_sections:
+            lines.append(f"grading.yml has a deadline for section {section}, but no roster has a student in it.")
+        known = {EVERYONE, *(id for each in self.book.students.participants(self.name) for id in each.ids)}
+        for id in sorted({decision.student for decision in decisions} - known):
+            if standing_decisions(self.book.decisions(self.name, [id])):
+                lines.append(f"An extension, excuse or override is for {id}, who is not in the gradebook.")
+        return lines
+
+
+def standing_decisions(decisions: list[Decision]) -> bool:
+    """Whether any of one student's decisions would matter even if they handed nothing in."""
+    return any(decision.kind in (Kind.OVERRIDE, Kind.EXTENSION, Kind.EXCUSE) for decision in in_force(decisions))

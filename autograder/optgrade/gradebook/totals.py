@@ -1,0 +1,52 @@
+"""Each student's total for the term, from the marks as they were last reported."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from optgrade.gradebook.store import Gradebook
+from optgrade.model.marks import EXCUSED, Reported, TermMark
+from optgrade.model.policy import Policy
+from optgrade.model.results import Status
+from optgrade.model.students import Student
+
+SETTLED = (Status.GRADED, Status.NO_SUBMISSION, EXCUSED)
+
+
+def graded_policies(book: Gradebook) -> list[Policy]:
+    """The assignments that count so far."""
+    return [assignment.policy for assignment in book.assignments().values() if assignment.stamp]
+
+
+def weights(policies: Sequence[Policy]) -> dict[str, float]:
+    """With no weight in grading.yml, each assignment weighs its points."""
+    weighted = any(policy.weight is not None for policy in policies)
+    return {each.assignment: (each.weight or 0) if weighted and each.out_of else each.out_of for each in policies}
+
+
+def term_marks(book: Gradebook) -> list[TermMark]:
+    policies = graded_policies(book)
+    marks: dict[int, dict[str, Reported]] = defaultdict(dict)
+    for policy in policies:
+        for reported in book.reported(policy.assignment).values():
+            marks[reported.student][policy.assignment] = reported
+    return [term_mark(student, marks[student.number], policies) for student in book.students.all()]
+
+
+def term_mark(student: Student, marks: dict[str, Reported], policies: Sequence[Policy]) -> TermMark:
+    """Missing work counts as 0, and excused work not at all. Any other mark without a total holds the term's."""
+    weight = weights(policies)
+    shares, unsettled = {}, []
+    for policy in policies:
+        name = policy.assignment
+        mark = marks.get(name, Reported("", None, None, status=Status.NO_SUBMISSION))
+        if weight[name] and mark.status not in SETTLED:
+            unsettled.append(name)
+        elif weight[name] and mark.status != EXCUSED:
+            shares[name] = (mark.total or 0) / policy.out_of
+    if unsettled or not shares:
+        return TermMark(student, marks, None, unsettled=tuple(unsettled))
+    lowest_first = sorted(shares, key=lambda name: (shares[name], -weight[name]))
+    drops = min(policies[-1].drop_lowest, len(shares) - 1)
+    dropped, kept = lowest_first[:drops], lowest_first[drops:]
+    total = 100 * sum(weight[name] * shares[name] for name in kept) / sum(weight[name] for name in kept)
+    return TermMark(student, marks, round(total, 2), tuple(dropped))

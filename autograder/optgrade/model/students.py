@@ -1,0 +1,49 @@
+"""The people of a term."""
+
+import re
+from datetime import datetime
+
+from msgspec import Struct
+
+from optgrade.model.results import Hold
+from optkit.records import printable
+
+
+class Student(Struct, frozen=True):
+    """One person, whichever LMS or file name brought them."""
+
+    number: int
+    key: str  # the `student` column of the term's grades.csv
+    name: str
+    section: str
+
+
+class Participant(Struct, frozen=True, omit_defaults=True):
+    """A student in one assignment, as its submissions and the rosters describe them."""
+
+    key: str  # the `student` column of the assignment's grades.csv
+    name: str = ""
+    ids: tuple[str, ...] = ()  # all that name this participant and no other
+    student: int = 0  # the Student's number
+    submitter: str | None = None  # the id of the submissions that count for them, which may be their group's
+    submitted: datetime | None = None
+    section: str = ""
+    group: str = ""
+    due: datetime | None = None  # their own deadline in the LMS
+    excused: bool = False  # in the LMS
+    problems: tuple[str, ...] = ()  # for staff
+    holds: tuple[Hold, ...] = ()
+
+    def is_in(self, section: str) -> bool:
+        """An LMS lists several sections in one cell, as "A, B and C". Moodle has only groups."""
+        theirs = [self.section, *re.split(r",| and ", self.section), self.group]
+        return _plain(section) in map(_plain, filter(None, theirs))
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def label(key: str, name: str) -> str:
+    """A student as pages and messages name them."""
+    return printable(key if name in ("", key) else f"{name} ({key})", 200)

@@ -1,0 +1,63 @@
+"""What all pages share: the templates, and the names of their files."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import optkit.text
+from optgrade.files import safe_name
+from optgrade.model.keys import code_digest, digest
+from optgrade.pages.drawing import draw
+from optkit.records import printable
+
+if TYPE_CHECKING:
+    import jinja2
+
+HERE = Path(__file__).parent
+
+
+def file_names(students: Iterable[str]) -> dict[str, str]:
+    """Each student's page. Ids that macOS or Windows would take for one file get a suffix."""
+    names = {student: safe_name(student) for student in students}
+    folded = {student: unicodedata.normalize("NFC", name).casefold() for student, name in names.items()}
+    uses = Counter(folded.values())
+    for student, name in names.items():
+        suffix = f"-{digest(student)[:8]}" if uses[folded[student]] > 1 else ""
+        names[student] = f"{name}{suffix}.html"
+    return names
+
+
+@cache
+def version() -> str:
+    """Changes with the look of the pages."""
+    return code_digest([*HERE.glob("*.py"), *(HERE / "templates").iterdir(), Path(optkit.text.__file__)])
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters.update(
+        points="{:g}".format,
+        drawing=draw,
+        hints=optkit.text.hint_lines,
+        borrowing=optkit.text.borrowing_note,
+        printable=lambda text: printable(text, len(text)),
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)

@@ -1,0 +1,140 @@
+"""Matches an assignment's submissions to the rosters and to the term's students, and stores who is who."""
+
+import dataclasses
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from optgrade import lms
+from optgrade.errors import UserError
+from optgrade.gradebook.history import History, counting, histories
+from optgrade.gradebook.marks import standing_decisions
+from optgrade.gradebook.store import Gradebook
+from optgrade.gradebook.students import Id
+from optgrade.model.decisions import EVERYONE
+from optgrade.model.policy import Policy
+from optgrade.model.results import Hold
+from optgrade.model.students import Participant
+from optgrade.model.submissions import LATENESS
+
+Times = dict[str, dict[str, datetime]]  # by student, then by the digest of their work: the time that a roster gave
+STALE_TIME = Hold(LATENESS, "The work is new, but the roster's time is not. Pass a new export as --roster.")
+DROPPED = "Not in the latest roster, so left out of the grade file. Have they dropped the course?"
+
+_read_roster = lru_cache(maxsize=32)(lms.read_roster)  # every assignment reads all of the term's
+
+
+@dataclass(frozen=True)
+class Matched:
+    """What the upload files are made from."""
+
+    roster: lms.Roster | None
+    column: str | None
+    matches: dict[str, lms.Match]  # by the participant's key
+
+
+def match_class(book: Gradebook, name: str) -> Matched:
+    assignment = book.assignment(name)
+    policy, submitted = assignment.policy, histories(book, name)
+    roster, column = merged_roster(book, policy, set(submitted))
+    submissions = [counting(history).submission for history in submitted.values()]
+    matches = lms.match_students(submissions, roster, zone=policy.timezone)
+
+    times = book.setting(name, "times", Times) or {}
+    participants = []
+    for match in matches:
+        participant = _participant(match)
+        if match.submission and match.submitted and not match.submission.submitted:
+            seen = times.setdefault(match.student, {})
+            participant = _with_roster_time(participant, match.submitted, submitted[match.submission.id], seen)
+        participants.append(participant)
+    book.set(name, "times", times)
+
+    ids = [lms.lasting_ids(match, roster.lms if roster else "") for match in matches]
+    students = book.students.recognise(name, ids)
+    known = [replace(each, student=student or 0) for each, student in zip(participants, students, strict=True)]
+    book.students.set_participants(name, _with_decided(book, name, list(zip(known, ids, strict=True))))
+
+    timed = any(participant.submitted for participant in participants)
+    unknown = [section for section in policy.due_by_section if not any(each.is_in(section) for each in participants)]
+    book.set_assignment(replace(assignment, timed=timed, unknown_sections=tuple(unknown)))
+    return Matched(roster, column, {match.student: match for match in matches})
+
+
+def merged_roster(book: Gradebook, policy: Policy, submitters: set[str]) -> tuple[lms.Roster | None, str | None]:
+    """The term's rosters as one, and the column that the TA chose. The assignment's own have the last word."""
+    own, others = [], []
+    for assignment, file, content in book.rosters():
+        roster = _read_roster(file, content)
+        if assignment == policy.assignment:
+            own.append(roster)
+        else:
+            others.append(lms.for_another_assignment(roster, submitters))
+    merged, column = lms.merge_rosters(others + own), book.setting(policy.assignment, "column", str)
+    if merged is None or any(roster.grades for roster in own):
+        return merged, column
+    # An export that came with another assignment is used for marks only if a column is named after this one.
+    for title in [column] if column else [policy.assignment, policy.title]:
+        with suppress(UserError):
+            merged.column(assignment=policy.assignment, title=policy.title, column=title)
+            return merged, title
+    return dataclasses.replace(merged, grades=None), None
+
+
+def _participant(match: lms.Match) -> Participant:
+    participant = Participant(
+        key=match.student,
+        name=match.name,
+        ids=match.aliases,
+        submitter=match.submission.id if match.submission else None,
+        submitted=match.submitted,
+        problems=match.problems,
+        holds=match.holds,
+    )
+    if (row := match.row) is None:
+        return participant
+    return replace(
+        participant,
+        section=row.section,
+        group=row.group,
+        due=row.due,
+        excused=row.excused,
+        problems=(*match.problems, DROPPED) if row.dropped else match.problems,
+        holds=(*match.holds, *row.holds),
+    )
+
+
+def _with_roster_time(
+    participant: Participant, time: datetime, history: History, seen: dict[str, datetime]
+) -> Participant:
+    """A roster has the time of the student's last upload only, and may be older than the download."""
+    counts = counting(history)
+    is_last = counts is history[0]
+    if counts.digest in seen and not (is_last and counts.digest == list(seen)[-1]):
+        return replace(participant, submitted=seen[counts.digest])
+    if counts.digest not in seen and (not is_last or any(time <= earlier for earlier in seen.values())):
+        return replace(participant, submitted=None, holds=(*participant.holds, STALE_TIME))
+    seen[counts.digest] = time
+    return participant
+
+
+def _with_decided(
+    book: Gradebook, name: str, participants: list[tuple[Participant, list[Id]]]
+) -> list[tuple[Participant, list[Id]]]:
+    """A decision may name a student by an id that only another assignment knows, or who has handed nothing in."""
+    claimed = {EVERYONE, *(id for participant, _ in participants for id in participant.ids)}
+    positions = {participant.student: position for position, (participant, _) in enumerate(participants)}
+    for id in sorted({decision.student for decision in book.decisions(name)} - claimed):
+        known = book.students.known_by(id)
+        if known is None or not standing_decisions(book.decisions(name, [id])):
+            continue
+        student, lasting = known
+        if student.number not in positions:
+            positions[student.number] = len(participants)
+            participants.append((Participant(id, student.name, (), student.number, section=student.section), lasting))
+        participant, lasting = participants[positions[student.number]]
+        participants[positions[student.number]] = replace(participant, ids=(*participant.ids, id)), lasting
+    return participants
