@@ -128,13 +128,10 @@ class Marking:
         for name, decision in self._set_by_staff().items():
             yield from self._doubts_of_points(decision, name, self.policy.points[name])
         yield from doubts_of_order(self.history)
-        from_lms = [*self.participant.holds, *counting(self.history).submission.holds]
-        can_be_late = self.due is not None and self.policy.penalises_lateness
-        for hold in (*self.summary.holds, *from_lms):
-            if hold.cause != LATENESS or can_be_late:
-                yield hold
-        if can_be_late:
-            yield from self._doubts_of_lateness(days_late)
+        holds = [*self.summary.holds, *self.participant.holds, *counting(self.history).submission.holds]
+        yield from (hold for hold in holds if hold.cause != LATENESS)
+        if self.due and self.policy.penalises_lateness:
+            yield from self._doubts_of_lateness([hold for hold in holds if hold.cause == LATENESS], days_late)
 
     def _doubts_of_points(self, decision: Decision, subject: str, out_of: float) -> Iterator[Hold]:
         score = decision.score or 0
@@ -143,9 +140,13 @@ class Marking:
         elif score and decision.out_of != out_of:
             yield Hold(POINTS, f"{subject} was set to {score:g} of {decision.out_of:g}, but is now out of {out_of:g}.")
 
-    def _doubts_of_lateness(self, days_late: int) -> Iterator[Hold]:
+    def _doubts_of_lateness(self, from_lms: list[Hold], days_late: int) -> Iterator[Hold]:
         participant = self.participant
-        if not participant.submitted and counting(self.history).submission.marked_late and "" not in self.extensions:
+        if "" in self.extensions:  # staff have looked at this student's time
+            return
+        if days_late or not participant.submitted:
+            yield from from_lms
+        if not participant.submitted and counting(self.history).submission.marked_late:
             yield Hold(LATENESS, "The LMS calls this late but gives no time, so the penalty is not known.")
         own_deadline = participant.due or lateness.section_deadline(participant, self.policy)
         unplaced = self.assignment.unknown_sections or not (participant.section or participant.group)

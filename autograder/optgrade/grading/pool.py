@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from optgrade.errors import UserError
 from optgrade.grading.job import Job
@@ -17,7 +17,16 @@ from optgrade.grading.worker import grade_files
 from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
-Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]  # opens an executor, and says how wide it is
+CHECK_SECONDS = 2
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    width: int  # how many it grades at once
+    check: Callable[[], None] = lambda: None  # raises UserError if no more results can come
+
+
+Workers = Callable[[], AbstractContextManager[Pool]]
 
 
 def cores() -> int:
@@ -25,14 +34,19 @@ def cores() -> int:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[tuple[Executor, int]]:
+def local_workers(count: int) -> Iterator[Pool]:
     if "fork" not in multiprocessing.get_all_start_methods():
         raise UserError("Grading needs Linux, or macOS with --no-sandbox. On Windows, use WSL2 or a container.")
     context = multiprocessing.get_context("fork")
     pin = count == cores() and hasattr(os, "sched_setaffinity")
     executor = ProcessPoolExecutor(count, context, _start_worker, (context.Value("i") if pin else None,))
+    others = set(multiprocessing.active_children())
     try:
-        yield executor, count
+        yield Pool(executor, count)
+    except BaseException:  # such as Ctrl-C, which must not wait for a slow submission
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()  # its sandbox sees that, and cleans up
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
 
@@ -53,21 +67,6 @@ def _leave_with_parent() -> None:
         os._exit(1)
 
 
-@contextmanager
-def cluster_workers(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UserError('--scheduler needs Dask: pip install ".[cluster]" in the optgrade checkout.') from None
-    try:
-        client: Any = Client(address, timeout=15, set_as_default=False)  # type: ignore[no-untyped-call]
-        client.wait_for_workers(1, timeout=60)
-    except (OSError, ValueError) as error:
-        raise UserError(f"No Dask scheduler with a worker answers at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False), sum(client.nthreads().values())
-
-
 def grade_all(
     job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers
 ) -> Generator[tuple[Key, Result], None, None]:
@@ -80,24 +79,38 @@ def grade_all(
                 yield orphan[0], grader_error("the worker process died twice on this submission")
 
 
-def _run(job: Job, waiting: Iterator[tuple[Key, Files]], workers: Workers) -> Any:
+def _run(
+    job: Job, waiting: Iterator[tuple[Key, Files]], workers: Workers
+) -> Generator[tuple[Key, Result], None, list[tuple[Key, Files]]]:
+    """Returns the submissions that were being graded when the pool broke, if it did."""
     running: dict[Future[Result], tuple[Key, Files]] = {}
     orphans: list[tuple[Key, Files]] = []
-    with workers() as (executor, width):
+    with workers() as pool:
         while True:
-            for item in itertools.islice(waiting, 0 if orphans else 2 * width - len(running)):
+            room = 0 if orphans else 2 * pool.width - len(running)
+            for key, files in itertools.islice(waiting, room):
                 try:
-                    running[executor.submit(grade_files, job, item[1])] = item
+                    running[pool.executor.submit(grade_files, job, files)] = key, files
                 except BrokenExecutor:
-                    orphans.append(item)
+                    orphans.append((key, files))
+                except Exception:
+                    pool.check()
+                    raise
             if not running:
                 return orphans
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                item = running.pop(future)
-                error = future.exception()
-                if isinstance(error, UserError):
-                    raise error
-                if isinstance(error, BrokenExecutor):
-                    orphans.append(item)
-                else:
-                    yield item[0], grader_error(repr(error)) if error else future.result()
+            done = wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
+            if not done:
+                pool.check()
+            for future in done:
+                key, files = running.pop(future)
+                try:
+                    result = future.result()
+                except UserError:
+                    raise
+                except BrokenExecutor:
+                    orphans.append((key, files))
+                    continue
+                except Exception as error:
+                    pool.check()  # the failure may be the cluster's, and not this submission's
+                    result = grader_error(repr(error))
+                yield key, result

@@ -15,6 +15,7 @@ class Shape:
     kind: str
     role: str
     path: str
+    label: str  # for the legend, which must not promise what the picture lacks
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,21 @@ def draw(picture: Picture) -> Drawing | None:
             return "".join(f"M{point}h0" for run in runs for point in run)
         return "".join(f"M{' '.join(run)}{'z' if layer.kind == 'area' else 'h0'}" for run in runs)
 
+    def label(layer: Layer) -> str:
+        points = [place(point) for run in layer.runs for point in run]
+        seen = sum(LEFT <= x <= RIGHT and TOP <= y <= BOTTOM for x, y in points)
+        if not layer.label or not points:
+            return ""
+        if seen == len(points) or layer.role == "background":
+            return layer.label
+        hidden = seen == 0 and (layer.kind == "dots" or len(points) == 1)
+        return f"{layer.label} ({'outside' if hidden else 'reaches beyond'} the picture)"
+
     x_ticks = _ticks(x_middle, (RIGHT - LEFT) / x_scale, whole=False)
     y_ticks = _ticks(y_middle, (BOTTOM - TOP) / y_scale, whole=picture.log_y)
     return Drawing(
         picture,
-        [Shape(layer.kind, layer.role, path(layer)) for layer in picture.layers],
+        [Shape(layer.kind, layer.role, path(layer), label(layer)) for layer in picture.layers],
         [(place((x, y_middle))[0], f"{x:g}") for x in x_ticks],
         [(place((x_middle, y))[1], f"1e{y:g}" if picture.log_y else f"{y:g}") for y in y_ticks],
     )

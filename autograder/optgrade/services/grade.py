@@ -14,8 +14,9 @@ from optgrade.gradebook.history import counting, histories
 from optgrade.gradebook.marks import Marks
 from optgrade.gradebook.store import TERM
 from optgrade.gradebook.submissions import StoredSubmission
+from optgrade.grading.cluster import cluster_workers
 from optgrade.grading.job import Job
-from optgrade.grading.pool import Workers, cluster_workers, cores, grade_all, local_workers
+from optgrade.grading.pool import Workers, cores, grade_all, local_workers
 from optgrade.model.course import Course
 from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
