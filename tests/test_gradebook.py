@@ -216,3 +216,18 @@ def test_a_gradebook_that_cannot_be_read_is_left_alone(content, message, ta, tmp
     before = path.read_bytes()
     assert message in ta("grade", write_all(tmp_path / "class", {"ann.py": RIGHT}), succeeds=False)
     assert path.read_bytes() == before
+
+
+def test_ctrl_c_does_not_wait_for_a_slow_submission(own_course, tmp_path):
+    edit(own_course / "grading.yml", "cpu_seconds: 1", "cpu_seconds: 100")
+    folder = write_all(tmp_path / "class", {"ann.py": RIGHT, "bo.py": "def mean(x):\n    while True: pass"})
+    command = [*COMMAND, "grade", "samples", folder, "--out", tmp_path / "out", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=own_course, stderr=subprocess.PIPE, text=True) as run:
+        while not stored_results(tmp_path / "out") and run.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.3)
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(signal.SIGINT)
+        assert "Interrupted" in run.communicate(timeout=20)[1]  # the loop has 100 s
+    assert not [each for each in psutil.wait_procs(family, timeout=20)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    assert stored_results(tmp_path / "out") == 1
