@@ -9,7 +9,8 @@ import click
 
 from optgrade.model.decisions import Decision
 from optgrade.model.marks import HELD
-from optgrade.services.publish import Published, Report
+from optgrade.services.assignment_files import Report
+from optgrade.services.publish import Published
 from optgrade.services.term import Term
 from optkit.records import printable
 
@@ -55,7 +56,7 @@ def outcome(term: Term, assignment: str | None, published: Published, *, briefly
             yield f"  {move.student}: {move.before} → {move.after}"
             yield from (f"    {cause}" for cause in move.causes)
         if name == assignment and not briefly:
-            yield from _standing(report)
+            yield from _summary(report)
     if term.dry_run:
         yield "This was a dry run: nothing was stored."
     elif assignment or not term.shared:
@@ -67,7 +68,7 @@ def outcome(term: Term, assignment: str | None, published: Published, *, briefly
         yield f"The term is in {term.folder}: report.html has each student's history, and grades.csv the totals."
 
 
-def _standing(report: Report) -> Iterator[str]:
+def _summary(report: Report) -> Iterator[str]:
     overview = report.overview
     marks, spread = [line.mark for line in overview.lines], overview.spread()
     statuses = Counter(mark.status for mark in marks)

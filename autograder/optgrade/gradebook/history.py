@@ -20,8 +20,8 @@ def histories(book: Gradebook, assignment: str, submitter: str | None = None) ->
     withdrawn = {(decision.student, decision.subject) for decision in withdrawals(decisions)}
     found: dict[str, History] = {}
     for id, history in book.submissions.histories(assignment, submitter).items():
-        if standing := [stored for stored in history if not withdrawn or (id, stored.key) not in withdrawn]:
-            found[id] = standing
+        if left := [stored for stored in history if not withdrawn or (id, stored.key) not in withdrawn]:
+            found[id] = left
     return found
 
 

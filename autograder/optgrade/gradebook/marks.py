@@ -11,6 +11,7 @@ from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import find
 from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
 from optgrade.model.marks import Mark
+from optgrade.model.results import Result, Status
 from optgrade.model.students import Participant
 
 
@@ -90,11 +91,18 @@ class Marks:
             lines.append(f"grading.yml has a deadline for section {section}, but no roster has a student in it.")
         known = {EVERYONE, *(id for each in self.book.students.participants(self.name) for id in each.ids)}
         for id in sorted({decision.student for decision in decisions} - known):
-            if standing_decisions(self.book.decisions(self.name, [id])):
+            if matter_without_work(self.book.decisions(self.name, [id])):
                 lines.append(f"An extension, excuse or override is for {id}, who is not in the gradebook.")
         return lines
 
 
-def standing_decisions(decisions: list[Decision]) -> bool:
+def full_result(book: Gradebook, mark: Mark) -> Result | None:
+    """The result behind a mark, with its checks and code. None if it is damaged."""
+    if mark.result is None:
+        return Result(Status.PENDING if mark.work else Status.NO_SUBMISSION)
+    return book.submissions.result(mark.result)
+
+
+def matter_without_work(decisions: list[Decision]) -> bool:
     """Whether any of one student's decisions would matter even if they handed nothing in."""
     return any(decision.kind in (Kind.OVERRIDE, Kind.EXTENSION, Kind.EXCUSE) for decision in in_force(decisions))

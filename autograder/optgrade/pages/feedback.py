@@ -4,17 +4,12 @@ from base64 import b64encode
 
 from optgrade.model.marks import EXCUSED, HELD, Mark
 from optgrade.model.policy import Policy
-from optgrade.model.results import Result, Status, WrittenAnswer
+from optgrade.model.results import Result, WrittenAnswer
 from optgrade.pages.rendering import render
 from optkit.text import describe
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")  # none runs in an <img>
 PROVISIONAL = "This mark is not final: staff have yet to look at it."
-
-
-def no_result(mark: Mark) -> Result:
-    """Stands in for the result of a student who has none."""
-    return Result(Status.PENDING if mark.work else Status.NO_SUBMISSION)
 
 
 def feedback_page(mark: Mark, result: Result, policy: Policy) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from optgrade import lms
 from optgrade.errors import UserError
 from optgrade.gradebook.history import History, counting, histories
-from optgrade.gradebook.marks import standing_decisions
+from optgrade.gradebook.marks import matter_without_work
 from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import Id
 from optgrade.model.decisions import EVERYONE
@@ -129,7 +129,7 @@ def _with_decided(
     positions = {participant.student: position for position, (participant, _) in enumerate(participants)}
     for id in sorted({decision.student for decision in book.decisions(name)} - claimed):
         known = book.students.known_by(id)
-        if known is None or not standing_decisions(book.decisions(name, [id])):
+        if known is None or not matter_without_work(book.decisions(name, [id])):
             continue
         student, lasting = known
         if student.number not in positions:

@@ -1,44 +1,21 @@
 """Writing the output files. All of them follow from the gradebook, and they change as one set."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from optgrade import lms
-from optgrade.gradebook.format_1 import OLD_UPLOADS
-from optgrade.gradebook.marks import Marks
-from optgrade.gradebook.rules import Marking
-from optgrade.gradebook.store import TERM, Gradebook
+from optgrade.gradebook.store import TERM
 from optgrade.gradebook.totals import graded_policies, term_marks, weights
 from optgrade.lms.systems import SYSTEMS
-from optgrade.model.decisions import Kind
-from optgrade.model.keys import digest
-from optgrade.model.marks import EXCUSED, HELD, Mark, Reported, TermMark
-from optgrade.model.policy import Policy
-from optgrade.model.results import Result
+from optgrade.model.marks import TermMark
 from optgrade.outputs import Outputs, check, commit
-from optgrade.pages import feedback, tables
-from optgrade.pages.overview import Overview
-from optgrade.pages.rendering import file_names, version
+from optgrade.pages import tables
+from optgrade.pages.rendering import file_names
 from optgrade.pages.term import term_page
-from optgrade.services.matching import Matched, match_class
-from optgrade.services.moves import Move, departure, find_move
+from optgrade.services.assignment_files import GRADES, REPORT, AssignmentFiles, Report, old_outputs
+from optgrade.services.matching import match_class
 from optgrade.services.term import Term
-
-GRADES, REPORT = "grades.csv", "report.html"
-OLD_PAGE = b"<!doctype html><!--optgrade "  # how the pages of a gradebook of format 1 began
-
-
-@dataclass
-class Report:
-    """How an assignment stands."""
-
-    overview: Overview
-    folder: Path
-    moves: list[Move] = field(default_factory=list)
-    upload_notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -53,18 +30,22 @@ def publish(term: Term, assignment: str | None, *, public: bool = False) -> Publ
     assignments = book.assignments()
     if assignment:
         book.assignment(assignment)  # refuses one that has not been graded
-    if assignment is None or any(each.policy.slip_days for each in assignments.values()):
+    if assignment is None:
         term.stale.update(assignments)
     if public and assignment:
         book.set(assignment, "public", True)
     matched = {name: match_class(book, name) for name in assignments if name == assignment or name in term.stale}
     with ExitStack() as stack:
         folders = []
-        for name in matched:
-            writer = _Writer(term, name)
+        slip_days_moved = False  # which may move the marks of the assignments after it
+        for name in assignments:
+            if name not in matched and not slip_days_moved:
+                continue
+            writer = AssignmentFiles(term, name)
+            slip_days_moved |= writer.slip_days_moved()
             if name == assignment or not writer.is_current():
                 outputs = None if term.dry_run else stack.enter_context(_outputs(term, name))
-                published.reports.append(writer.write(outputs, matched[name]))
+                published.reports.append(writer.write(outputs, matched.get(name) or match_class(book, name)))
                 folders += [outputs] if outputs else []
         if assignment is None:
             book.set(TERM, "reported", True)  # from now on the term's files are kept current
@@ -85,7 +66,7 @@ def check_outputs(term: Term, name: str) -> None:
     pages = file_names(participant.key for participant in term.book.students.participants(name)).values()
     others = [f"{subfolder}/{page}" for subfolder in ("feedback", "code") for page in pages]
     others += [f"upload/{path.name}" for system in SYSTEMS for path in folder.glob(f"upload/{system}-*")]
-    with Outputs(folder, within=(), unrecorded=partial(_old_outputs, term, name)) as outputs:
+    with Outputs(folder, within=(), unrecorded=partial(old_outputs, term, name)) as outputs:
         foreign = [file for file in others if not outputs.keep(file) and (folder / file).exists()]
         for file in (GRADES, REPORT, *foreign):
             outputs.write(file, "")
@@ -93,146 +74,7 @@ def check_outputs(term: Term, name: str) -> None:
 
 
 def _outputs(term: Term, name: str) -> Outputs:
-    return Outputs(term.outputs(name), unrecorded=partial(_old_outputs, term, name))
-
-
-def _old_outputs(term: Term, name: str) -> Iterator[str]:
-    """The files that were written from a gradebook of format 1, which kept no list of them."""
-    uploads = term.book.setting(name, OLD_UPLOADS, list[str])
-    if uploads is None:
-        return
-    yield from (GRADES, REPORT, *(f"upload/{file}" for file in uploads))
-    for subfolder in ("feedback", "code", "public"):
-        for path in (term.outputs(name) / subfolder).glob("*.html"):
-            with path.open("rb") as file:
-                if file.read(len(OLD_PAGE)) == OLD_PAGE:
-                    yield f"{subfolder}/{path.name}"
-
-
-class _Writer:
-    """One assignment's marks, and the files made of them."""
-
-    def __init__(self, term: Term, name: str) -> None:
-        self.term, self.book, self.name = term, term.book, name
-        marks = Marks(term.book, name)
-        self.policy, self.loose_ends = marks.policy, marks.loose_ends()
-        self.log = term.book.decisions(name)
-        self.before = term.book.reported(name)
-        self.marks, self.now = [], []
-        look = digest(self.policy, version())
-        decided = {decision.student for decision in self.log}
-        for marking in marks.markings():
-            mark = marks.mark(marking)
-            theirs = [] if decided.isdisjoint(marking.participant.ids) else marks.decisions(marking.participant)
-            history = [*_submissions(marking, mark), *(each.describe(self.policy) for each in theirs if each.student)]
-            student, made_from = marking.participant.student, digest(mark, look)
-            self.marks.append(mark)
-            self.now.append(
-                Reported(
-                    mark.student,
-                    mark.total,
-                    mark.result,
-                    student,
-                    mark.status,
-                    mark.slip_days,
-                    tuple(history),
-                    made_from,
-                )
-            )
-
-    def is_current(self) -> bool:
-        written = (self.term.outputs(self.name) / GRADES).exists()
-        return written and self.before == {reported.key: reported for reported in self.now}
-
-    def write(self, outputs: Outputs | None, matched: Matched) -> Report:
-        """Without `outputs`, it only finds what would be written."""
-        pages = file_names(mark.student for mark in self.marks)
-        overview = Overview(self.policy, self.loose_ends, self.log)
-        report = Report(overview, self.term.outputs(self.name))
-        public = self._has_public_pages()
-        for mark, reported in zip(self.marks, self.now, strict=True):
-            result = self._result(mark)
-            if result is None:
-                return _Writer(self.term, self.name).write(outputs, matched)
-            overview.add(mark, result, pages[mark.student])
-            before = self.before.get(mark.student)
-            if before and (move := find_move(self.book, before, mark, result)):
-                report.moves.append(move)
-            if outputs:
-                for subfolder, render in _renderers(result, public).items():
-                    page = f"{subfolder}/{pages[mark.student]}"
-                    if not outputs.keep(page, reported.made_from):
-                        outputs.write(page, render(mark, result, self.policy), reported.made_from)
-        report.moves += filter(None, (departure(self.before[key]) for key in sorted(self.before.keys() - pages.keys())))
-        if outputs:
-            outputs.write(GRADES, tables.assignment_table(self.marks, self.policy))
-            outputs.write(REPORT, overview.page())
-            report.upload_notes = self._write_uploads(outputs, matched, pages)
-        self.book.set_reported(self.name, self.now)
-        self.book.set(self.name, OLD_UPLOADS, None)
-        return report
-
-    def _has_public_pages(self) -> bool:
-        if any(name.startswith("public/") for name in _old_outputs(self.term, self.name)):
-            self.book.set(self.name, "public", True)
-        return bool(self.book.setting(self.name, "public", bool))
-
-    def _result(self, mark: Mark) -> Result | None:
-        """None if it turns out to be damaged, after which the student's mark is another."""
-        result = full_result(self.book, mark)
-        if result is None and mark.result:
-            self.book.submissions.mark_damaged(mark.result)
-        return result
-
-    def _write_uploads(self, outputs: Outputs, matched: Matched, pages: dict[str, str]) -> list[str]:
-        policy, ready = self.policy, []
-        for mark in self.marks:
-            match = matched.matches.get(mark.student)
-            if match and mark.status not in (HELD, EXCUSED):
-                page = partial(outputs.path(f"feedback/{pages[mark.student]}").read_text, "utf-8")
-                ready.append(lms.UploadMark(match, mark.total, page, partial(_text, self.book, mark, policy)))
-        uploads = lms.build_uploads(
-            matched.roster, ready, assignment=self.name, title=policy.title, out_of=policy.out_of, column=matched.column
-        )
-        for name, write in uploads.files.items():
-            with outputs.open(f"upload/{name}") as file:
-                write(file)
-        return uploads.notes
-
-
-def full_result(book: Gradebook, mark: Mark) -> Result | None:
-    """The result behind a mark, with its checks and code. None if it is damaged."""
-    return book.submissions.result(mark.result) if mark.result else feedback.no_result(mark)
-
-
-def _text(book: Gradebook, mark: Mark, policy: Policy) -> str:
-    return feedback.feedback_text(mark, full_result(book, mark) or feedback.no_result(mark), policy)
-
-
-def _renderers(result: Result, public: bool) -> dict[str, Callable[[Mark, Result, Policy], str]]:
-    renderers: dict[str, Callable[[Mark, Result, Policy], str]] = {"feedback": feedback.feedback_page}
-    if result.code or result.written:
-        renderers["code"] = feedback.code_page
-    if public:
-        renderers["public"] = feedback.public_page
-    return renderers
-
-
-def _submissions(marking: Marking, mark: Mark) -> Iterator[str]:
-    """In words, where there is more to say than the mark."""
-    if len(marking.history) > 1:
-        for number, stored in enumerate(reversed(marking.history), 1):
-            when = marking.policy.local(stored.submission.submitted)
-            score = stored.summary and stored.summary.total
-            outcome = "no mark" if score is None else f"scored {score:g}"
-            counts = ", and counts" if stored is marking.stored else ""
-            yield f"Submission {number}{f' ({when})' if when else ''}: {outcome}{counts}."
-    if lateness := feedback.lateness(mark, marking.policy):
-        yield lateness
-    yield from (f"Held: {hold.reason}" for hold in mark.holds)
-    yield from (
-        each.describe(marking.policy) for each in mark.decisions if each.kind is Kind.EXTENSION and each.subject
-    )
+    return Outputs(term.outputs(name), unrecorded=partial(old_outputs, term, name))
 
 
 def _write_term(term: Term, outputs: Outputs, marks: Sequence[TermMark]) -> None:

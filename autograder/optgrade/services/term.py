@@ -146,4 +146,4 @@ def _follow_settings(term: Term) -> None:
         if policy != before:
             term.book.set_assignment(replace(assignment, policy=policy))
             match_class(term.book, name)
-            term.stale.add(name)
+            term.stale.update(term.book.assignments())

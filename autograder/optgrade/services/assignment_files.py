@@ -1,0 +1,178 @@
+"""One assignment's output files: the pages, grades.csv, the report and the uploads."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from optgrade import lms
+from optgrade.gradebook.format_1 import OLD_UPLOADS
+from optgrade.gradebook.marks import Marks, full_result
+from optgrade.gradebook.rules import Marking
+from optgrade.gradebook.store import Gradebook
+from optgrade.model.decisions import Kind
+from optgrade.model.keys import digest
+from optgrade.model.marks import EXCUSED, HELD, Mark, Reported
+from optgrade.model.policy import Policy
+from optgrade.model.results import Result
+from optgrade.outputs import Outputs
+from optgrade.pages import feedback, tables
+from optgrade.pages.overview import Overview
+from optgrade.pages.rendering import file_names, version
+from optgrade.services.matching import Matched
+from optgrade.services.moves import Move, departure, find_move
+from optgrade.services.term import Term
+
+GRADES, REPORT = "grades.csv", "report.html"
+OLD_PAGE = b"<!doctype html><!--optgrade "  # how the pages of a gradebook of format 1 began
+
+
+@dataclass
+class Report:
+    """How an assignment stands."""
+
+    overview: Overview
+    folder: Path
+    moves: list[Move] = field(default_factory=list)
+    upload_notes: list[str] = field(default_factory=list)
+
+
+def old_outputs(term: Term, name: str) -> Iterator[str]:
+    """The files that were written from a gradebook of format 1, which kept no list of them."""
+    uploads = term.book.setting(name, OLD_UPLOADS, list[str])
+    if uploads is None:
+        return
+    yield from (GRADES, REPORT, *(f"upload/{file}" for file in uploads))
+    for subfolder in ("feedback", "code", "public"):
+        for path in (term.outputs(name) / subfolder).glob("*.html"):
+            with path.open("rb") as file:
+                if file.read(len(OLD_PAGE)) == OLD_PAGE:
+                    yield f"{subfolder}/{path.name}"
+
+
+class AssignmentFiles:
+    """One assignment's marks, and the files made of them."""
+
+    def __init__(self, term: Term, name: str) -> None:
+        self.term, self.book, self.name = term, term.book, name
+        marks = Marks(term.book, name)
+        self.policy, self.loose_ends = marks.policy, marks.loose_ends()
+        self.log = term.book.decisions(name)
+        self.before = term.book.reported(name)
+        self.marks, self.now = [], []
+        look = digest(self.policy, version())
+        decided = {decision.student for decision in self.log}
+        for marking in marks.markings():
+            mark = marks.mark(marking)
+            theirs = [] if decided.isdisjoint(marking.participant.ids) else marks.decisions(marking.participant)
+            history = [*_submissions(marking, mark), *(each.describe(self.policy) for each in theirs if each.student)]
+            student, made_from = marking.participant.student, digest(mark, look)
+            self.marks.append(mark)
+            self.now.append(
+                Reported(
+                    mark.student,
+                    mark.total,
+                    mark.result,
+                    student,
+                    mark.status,
+                    mark.slip_days,
+                    tuple(history),
+                    made_from,
+                )
+            )
+
+    def is_current(self) -> bool:
+        written = (self.term.outputs(self.name) / GRADES).exists()
+        return written and self.before == {reported.key: reported for reported in self.now}
+
+    def slip_days_moved(self) -> bool:
+        def spent(marks: Iterable[Reported]) -> dict[int, int]:
+            return {mark.student: mark.slip_days for mark in marks if mark.slip_days}
+
+        return spent(self.before.values()) != spent(self.now)
+
+    def write(self, outputs: Outputs | None, matched: Matched) -> Report:
+        """Without `outputs`, it only finds what would be written."""
+        pages = file_names(mark.student for mark in self.marks)
+        overview = Overview(self.policy, self.loose_ends, self.log)
+        report = Report(overview, self.term.outputs(self.name))
+        public = self._has_public_pages()
+        for mark, reported in zip(self.marks, self.now, strict=True):
+            result = self._result(mark)
+            if result is None:
+                return AssignmentFiles(self.term, self.name).write(outputs, matched)
+            overview.add(mark, result, pages[mark.student])
+            before = self.before.get(mark.student)
+            if before and (move := find_move(self.book, before, mark, result)):
+                report.moves.append(move)
+            if outputs:
+                for subfolder, render in _renderers(result, public).items():
+                    page = f"{subfolder}/{pages[mark.student]}"
+                    if not outputs.keep(page, reported.made_from):
+                        outputs.write(page, render(mark, result, self.policy), reported.made_from)
+        report.moves += filter(None, (departure(self.before[key]) for key in sorted(self.before.keys() - pages.keys())))
+        if outputs:
+            outputs.write(GRADES, tables.assignment_table(self.marks, self.policy))
+            outputs.write(REPORT, overview.page())
+            report.upload_notes = self._write_uploads(outputs, matched, pages)
+        self.book.set_reported(self.name, self.now)
+        self.book.set(self.name, OLD_UPLOADS, None)
+        return report
+
+    def _has_public_pages(self) -> bool:
+        if any(name.startswith("public/") for name in old_outputs(self.term, self.name)):
+            self.book.set(self.name, "public", True)
+        return bool(self.book.setting(self.name, "public", bool))
+
+    def _result(self, mark: Mark) -> Result | None:
+        """None if it turns out to be damaged, after which the student's mark is another."""
+        result = full_result(self.book, mark)
+        if result is None and mark.result:
+            self.book.submissions.mark_damaged(mark.result)
+        return result
+
+    def _write_uploads(self, outputs: Outputs, matched: Matched, pages: dict[str, str]) -> list[str]:
+        policy, ready = self.policy, []
+        for mark in self.marks:
+            match = matched.matches.get(mark.student)
+            if match and mark.status not in (HELD, EXCUSED):
+                page = partial(outputs.path(f"feedback/{pages[mark.student]}").read_text, "utf-8")
+                ready.append(lms.UploadMark(match, mark.total, page, partial(_text, self.book, mark, policy)))
+        uploads = lms.build_uploads(
+            matched.roster, ready, assignment=self.name, title=policy.title, out_of=policy.out_of, column=matched.column
+        )
+        for name, write in uploads.files.items():
+            with outputs.open(f"upload/{name}") as file:
+                write(file)
+        return uploads.notes
+
+
+def _text(book: Gradebook, mark: Mark, policy: Policy) -> str:
+    result = full_result(book, mark)
+    return feedback.feedback_text(mark, result, policy) if result else ""
+
+
+def _renderers(result: Result, public: bool) -> dict[str, Callable[[Mark, Result, Policy], str]]:
+    renderers: dict[str, Callable[[Mark, Result, Policy], str]] = {"feedback": feedback.feedback_page}
+    if result.code or result.written:
+        renderers["code"] = feedback.code_page
+    if public:
+        renderers["public"] = feedback.public_page
+    return renderers
+
+
+def _submissions(marking: Marking, mark: Mark) -> Iterator[str]:
+    """In words, where there is more to say than the mark."""
+    if len(marking.history) > 1:
+        for number, stored in enumerate(reversed(marking.history), 1):
+            when = marking.policy.local(stored.submission.submitted)
+            score = stored.summary and stored.summary.total
+            outcome = "no mark" if score is None else f"scored {score:g}"
+            counts = ", and counts" if stored is marking.stored else ""
+            yield f"Submission {number}{f' ({when})' if when else ''}: {outcome}{counts}."
+    if lateness := feedback.lateness(mark, marking.policy):
+        yield lateness
+    yield from (f"Held: {hold.reason}" for hold in mark.holds)
+    yield from (
+        each.describe(marking.policy) for each in mark.decisions if each.kind is Kind.EXTENSION and each.subject
+    )
