@@ -93,7 +93,7 @@ def test_momentum_matches_the_table(reference):
 
 def test_the_expected_derivatives_agree_with_finite_differences(pack, reference):
     """The checks compare answers with the reference, so the reference must answer to something else."""
-    for case in Assignment(pack).checks["grad", False][0].cases.values():
+    for case in Assignment(pack).suites["grad"].hidden[0].cases.values():
         point = case["point"]
         slopes = reference.numerical_grad(lambda theta, p=point: rosenbrock(theta, **p.options), point.theta, h=1e-4)
         curvatures = reference.numerical_grad(lambda theta, p=point: reference.grad(theta, **p.options), point.theta)

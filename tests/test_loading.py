@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optkit.checks.calls import Calls
 from optkit.loading.cells import Cell, notebook_cells, script_cells
 from optkit.loading.local import LocalHost
-from optkit.loading.plan import make_plan
 from optkit.loading.session import Session
+from optkit.loading.work import Work
+from optkit.settings import Notebook
 
-GIVEN = [Cell("the lesson", "import numpy as np\ndef f():\n    raise NotImplementedError()")]
+LESSON = Notebook("lesson", ("import numpy as np\ndef f():\n    raise NotImplementedError()",), ("f",))
 ANSWER = "def f():\n    return 1\n"
 USES_A = "def f():\n    return A\n"
 
@@ -19,9 +21,9 @@ USES_A = "def f():\n    return A\n"
 def run(*sources, **helpers):
     cells = [Cell(f"cell {number}", source) for number, source in enumerate(sources, 1)]
     modules = {f"lib/{name}.py": script_cells(name, text) for name, text in helpers.items()}
-    session = Session(LocalHost(), make_plan(cells, GIVEN, ["f"], modules))
-    session.begin(0.3, {})
-    return session.call("f", [], {}, {}), list(session.repairs)
+    work, host = Work(cells, LESSON, modules), LocalHost()
+    host.seconds_left = 5
+    return Calls(Session(host, work.first), {}, {}, in_place=False).perform("f", "call", (), {}), work.repairs
 
 
 @pytest.mark.parametrize(
@@ -75,8 +77,7 @@ def run(*sources, **helpers):
     ids=lambda cells: " | ".join(cells)[:50],
 )
 def test_the_answer_is_found(cells):
-    reply, _ = run(*cells)
-    assert (reply.error, reply.value) == ("", 1)
+    assert run(*cells)[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -90,15 +91,14 @@ def test_the_answer_is_found(cells):
     ],
 )
 def test_a_helper_module_is_loaded_as_tolerantly(main):
-    reply, repairs = run(main, helper="from inner import A\nwhile True: pass\n" + USES_A, inner="input()\nA = 1")
-    assert reply.value == 1
+    value, repairs = run(main, helper="from inner import A\nwhile True: pass\n" + USES_A, inner="input()\nA = 1")
+    assert value == 1
     assert "Your module lib/helper.py was loaded too." in repairs
 
 
 def test_only_what_the_answer_needs_is_run():
-    plan = make_plan(
-        [Cell("", "x = 1\nvalue = slow()\nA = 2\nslow(A)\nslow(f)\ndef f(x):\n    return x.value + A")], [], ["f"]
-    )
+    source = "x = 1\nvalue = slow()\nA = 2\nslow(A)\nslow(f)\ndef f(x):\n    return x.value + A"
+    plan = Work([Cell("", source)], Notebook("", (), ("f",))).first
     assert [sorted(statement.binds) for statement in plan.statements] == [["A"], ["f"]]
 
 
@@ -127,7 +127,7 @@ FRAGMENTS = [
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join) | st.text())
 def test_no_other_cell_can_cost_the_answer(junk):
     cells = notebook_cells(json.dumps({"cells": [{"source": junk}, {"source": ANSWER}, {"source": junk}]}))
-    assert any("f" in statement.binds for statement in make_plan(cells, [], ["f"]).statements)
+    assert any("f" in statement.binds for statement in Work(cells, Notebook("", (), ("f",))).first.statements)
 
 
 JSON = st.recursive(

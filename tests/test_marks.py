@@ -9,13 +9,17 @@ from hypothesis import strategies as st
 
 from optgrade.gradebook.lateness import days_late, penalty
 from optgrade.model.config import Late
+from optkit.checks import mask, matrix, number, parts, vector
 from optkit.checks.compare import Mismatch, find_pattern
-from optkit.checks.marks import score
+from optkit.checks.marks import exact, in_points, share
 from optkit.records import CheckResult
-from optkit.values import mask, matrix, number, parts, plain, vector
 
 POINTS = st.integers(1, 10_000).map(lambda cents: cents / 100)
 LATE = Late(grace_minutes=15, percent_per_day=10, max_percent=50)
+
+
+def score(points, results):
+    return in_points(share(results, exact(0.2)), points)
 
 
 @st.composite
@@ -82,7 +86,7 @@ def test_no_pattern_is_claimed_from_one_number():
 
 @pytest.mark.parametrize("value", [[1, 2], (1.0, 2.0), np.array([[1], [2]]), np.array([[1, 2]]), [np.array([1.0]), 2]])
 def test_containers_count_as_vectors(value):
-    assert vector(plain(value), 2, "x").tolist() == [1, 2]
+    assert vector(value, 2, "x").tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -97,4 +101,4 @@ def test_a_wrong_kind_is_the_answers_failure(value):
         lambda v: parts(v, *"abcd"),
     ):
         with pytest.raises(AssertionError):
-            ask(plain(value))
+            ask(value)

@@ -43,4 +43,4 @@ def test_each_fault_is_found(own_course):
 )
 def test_a_slip_in_the_sources_is_named(own_course, file, old, new, message):
     edit(own_course / "solutions/samples" / file, old, new)
-    assert message in optgrade("grade", "samples", cwd=own_course, succeeds=False)
+    assert message in optgrade("verify", "samples", cwd=own_course, succeeds=False)

@@ -9,7 +9,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +17,12 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for all three graders alike
 
 import psutil
 
-from optgrade.grading.assess import Assessment
 from optgrade.model.course import Course
+from optkit.checks.attempt import Attempt
 from optkit.loading.cells import notebook_cells
-from optkit.loading.session import Session
 from tools import peers
 from tools.classroom import Classroom
-from tools.in_process import DirectHost
+from tools.in_process import DirectHost, DirectSession
 
 ROOT = Path(__file__).parents[1]
 
@@ -62,13 +61,13 @@ def floor(room: Classroom, students: Path) -> float:
     """CPU seconds for the checks alone: no start-up, files, parsing, pictures or pages."""
     seconds = []
     for path in [first := min(students.iterdir()), first, *students.iterdir()]:  # the first two warm it up
-        host = DirectHost()
-        assessment = Assessment(
-            room.assignment, Session(host, room.assignment.plan(notebook_cells(path.read_text()))), pictures=False
-        )
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(host.guest.output):
+        work, host = room.assignment.work(notebook_cells(path.read_text())), DirectHost()
+        with warnings.catch_warnings(action="ignore"), room.assignment.in_its_folder():
             started = time.process_time()
-            assessment.results(hidden=True)
+            for name, suite in room.assignment.suites.items():
+                attempt = Attempt(suite, work, DirectSession(host, next(work.plans(name))), pictures=False)
+                attempt.run(public=True)
+                attempt.run(public=False)
             seconds.append(time.process_time() - started)
     return sum(seconds[2:])
 

@@ -16,7 +16,8 @@ from optgrade.authoring.term import current_pack
 from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Course
 from optkit.loading.cells import script_cells
-from optkit.loading.plan import make_plan
+from optkit.loading.work import Work
+from optkit.settings import Notebook
 
 GIVEN_NAMES = ["ada", "bo", "cyra", "dev", "eli", "fen", "gus", "hana", "ivo", "jun", "kai", "lea", "mio", "noor"]
 EXPERIMENTS = [
@@ -45,7 +46,7 @@ class Classroom:
         found = {exercise: [solution] for exercise, solution in self.solutions.items()}
         for exercise, names in right_answers(others, self.exercises).items():
             for name in names:
-                needed = make_plan(script_cells("", others), [], [name]).statements
+                needed = Work(script_cells("", others), Notebook("", (), (name,))).first.statements
                 found[exercise].append("\n\n".join(ast.unparse(s.node) for s in needed).replace(name, exercise))
         return found
 

@@ -3,19 +3,51 @@
 import signal
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from optkit.checks.attempt import Attempt
+from optkit.loading.cells import Cell
+from optkit.loading.guest import Guest
 from optkit.loading.local import LocalHost
-from optkit.loading.session import Session
+from optkit.loading.session import Reply, Session
+from optkit.loading.work import Work
+from optkit.settings import Notebook
+from optkit.student.kernel import UNKNOWN
+from optkit.values.faults import Fault
+from optkit.values.functions import Portable, assemble
 
 
 class DirectHost(LocalHost):
-    def _watch(self, work: Any) -> Any:
-        return work()
+    def _watched(self, guest: Guest, request: bytes) -> bytes:
+        self.guest = guest
+        return guest.end.respond(request)
+
+
+class DirectSession(Session):
+    """Calls the answer itself, on copies of the arrays: nothing is encoded, and functions are passed as they are."""
+
+    def perform(
+        self, number: int, name: str, operation: str, args: Any, kwargs: Any, lent: Any, limit: int = 0
+    ) -> Reply:
+        if not hasattr(self.host, "guest"):
+            return super().perform(number, name, operation, args, kwargs, lent)
+        guest = self.host.guest
+        args, kwargs = tuple(map(_copy, args)), {key: _copy(value) for key, value in kwargs.items()}
+        with redirect_stdout(guest.output):
+            value, same, fault, changes, printed = guest.perform(number, name, operation, args, kwargs, lent, limit)
+        return Reply(value, same, fault and Fault(*fault), tuple(changes), printed)
+
+
+def _copy(argument: Any) -> Any:
+    if isinstance(argument, Portable):
+        return assemble(*argument.recipe)
+    return argument.copy() if isinstance(argument, np.ndarray) else argument
 
 
 @cache
@@ -26,11 +58,13 @@ def _checks(path: str) -> Any:
 
 
 def mark(path: str, exercise: str, points: float, namespace: dict[str, Any]) -> float:
-    attempt = Attempt(exercise, Session(DirectHost(namespace), None), pictures=False)
+    work = Work([Cell("the notebook", UNKNOWN)], Notebook("", (), (exercise,)))
+    session = DirectSession(DirectHost(namespace), replace(work.first, is_running=True))
+    attempt = Attempt(_checks(path)[exercise], work, session, pictures=False)
     with warnings.catch_warnings(action="ignore"):
-        for public in (True, False):
-            attempt.run(_checks(path)[exercise, public], 0)
-    return attempt.score(points)
+        attempt.run(public=True)
+        attempt.run(public=False)
+    return attempt.result().score
 
 
 @contextmanager

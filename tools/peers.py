@@ -31,7 +31,7 @@ def _save_checks(room: Classroom, folder: Path) -> str:
     import cloudpickle
 
     folder.mkdir(parents=True)
-    (path := folder / "checks.pickle").write_bytes(cloudpickle.dumps(room.assignment.checks))
+    (path := folder / "checks.pickle").write_bytes(cloudpickle.dumps(room.assignment.suites))
     return str(path)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
+from unicodedata import category
 
 Point = tuple[float, float]
 
@@ -78,4 +79,9 @@ def printable(text: str, limit: int) -> str:
     cut = text[:limit] + ("…" if len(text) > limit else "")
     if cut.replace("\n", "").isprintable():
         return cut
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in cut)
+    return "".join(c if _is_harmless(c) else ascii(c)[1:-1] for c in cut)
+
+
+def _is_harmless(character: str) -> bool:
+    """Names need the joiners, the marks of direction and the spaces of their own scripts."""
+    return character.isprintable() or character in "\n\t\u200c\u200d\u200e\u200f" or category(character) == "Zs"

@@ -37,3 +37,4 @@ class Notebook:
     given: tuple[str, ...]  # the code cells of the stub
     exercises: tuple[str, ...]
     values: tuple[str, ...] = ()  # the exercises whose answer is a value, and not a function or a class
+    before_each_cell: str = ""  # code, such as otter's seeding, that an imported assignment's marks depend on

@@ -18,6 +18,8 @@ def hint_lines(result: ExerciseResult) -> list[str]:
 def describe(result: ExerciseResult) -> str:
     if result.outcome is Outcome.NOT_ATTEMPTED:
         return f"{result.name}: not attempted yet."
+    if not result.checks:
+        return f"{result.name}: answered. It has no public checks."
     failed = result.failed_checks
     checks = "public checks" if all(check.public for check in result.checks) else "checks"
     lines = [f"{result.name}: {len(result.checks) - len(failed)} of {len(result.checks)} {checks} passed."]

@@ -73,7 +73,7 @@ def handout(course: Course, name: str) -> tuple[dict[str, bytes], Pack]:
     }
     made = {f"{name}.ipynb": as_ipynb(stub), f"{name}.py": as_script(stub), MANIFEST: json.dumps(manifest).encode()}
     made |= {f"checks/{file}": pack.sources[file].encode() for file in PUBLIC_SOURCES if file in pack.sources}
-    made |= {f"data/{Path(file).name}": content for file, content in pack.data.items()}
+    made |= pack.data
     for template in (files("optgrade.authoring") / "student").iterdir():
         if template.name.endswith(".in"):
             text = Template(template.read_text(encoding="utf-8")).substitute(name=name, title=pack.settings.title)

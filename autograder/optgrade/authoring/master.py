@@ -68,7 +68,12 @@ def right_answers(source: str, exercises: Collection[str]) -> dict[str, list[str
 
 
 def with_right_answers(master: str, source: str, choice: dict[str, str]) -> str:
-    return "\n".join([master, source, *(f"{exercise} = {name}" for exercise, name in choice.items())])
+    """The master's own definitions are taken out, or the grader would fall back on them."""
+    lines = master.split("\n")
+    for function in (_function(master, exercise) for exercise in choice):
+        for number in range(function.lineno - 1, function.end_lineno or 0):
+            lines[number] = ""
+    return "\n".join([*lines, source, *(f"{exercise} = {name}" for exercise, name in choice.items())])
 
 
 def _function(master: str, name: str) -> ast.FunctionDef:

@@ -54,7 +54,8 @@ class Screening:
         master, others = self.pack.sources["master.py"], self.pack.sources["right_answers.py"]
         faults = []
         for exercise, known in self.mistakes.items():
-            cases = sum(len(c.cases) for public in (True, False) for c in self.assignment.checks[exercise, public])
+            suite = self.assignment.suites[exercise]
+            cases = sum(len(check.cases) for check in (*suite.public, *suite.hidden))
             faults += [
                 f"{exercise}'s mistake {hint!r}" for hint, seen in known if recognise(seen, known, cases) != (hint,)
             ]
@@ -65,11 +66,13 @@ class Screening:
         return faults
 
     def _attempt(self, exercise: str, source: str, label: str) -> Attempt:
-        session = Session(LocalHost(), self.assignment.plan(script_cells("master.py", source)))
-        attempt = Attempt(exercise, session, pictures=False)
+        work = self.assignment.work(script_cells("master.py", source))
+        session = Session(LocalHost(limits=self.pack.limits), next(work.plans(exercise)))
+        attempt = Attempt(self.assignment.suites[exercise], work, session, pictures=False)
         try:
-            for public in (True, False):
-                attempt.run(self.assignment.checks[exercise, public], self.pack.limits.cpu_seconds)
+            with self.assignment.in_its_folder():
+                attempt.run(public=True)
+                attempt.run(public=False)
         except BrokenCheck as error:
             raise UserError(f"solutions/{self.pack.settings.name}: {error}, on {label}.") from None
         return attempt

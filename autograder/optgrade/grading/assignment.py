@@ -1,64 +1,68 @@
-"""A pack brought to life in a trusted process: its checks, its instances and its reference."""
+"""A pack loaded into a trusted process: its checks, its instances and its reference."""
 
 import dataclasses
 import importlib
 import json
-import tempfile
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from optgrade.errors import UserError
+from optgrade.files import to_text
 from optgrade.model.course import Pack
-from optkit.checks.suite import BrokenCheck, Check, collect, importing_from
+from optgrade.temporary import private_folder
+from optkit.checks.collect import collect, importing_from
+from optkit.checks.suite import BrokenCheck, Suite
 from optkit.hints.known import Fingerprint, Mistake
 from optkit.loading.cells import Cell, script_cells
-from optkit.loading.guest import Guest
-from optkit.loading.plan import Plan, make_plan
+from optkit.loading.runner import Runner
+from optkit.loading.work import Work
+from optkit.settings import Notebook
 
 
 class Assignment:
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
         self.settings = pack.settings
-        self.given = [Cell("the lesson", source) for source in pack.notebooks[0].given]
 
-    def plan(self, cells: list[Cell], helpers: Mapping[str, list[Cell]] = {}) -> Plan:
-        return make_plan(cells, self.given, self.settings.exercises, helpers)
+    def work(self, cells: list[Cell], helpers: Mapping[str, list[Cell]] = {}, notebook: Notebook | None = None) -> Work:
+        """A student's cells for one of the notebooks. Without one, the cells are those of all of them."""
+        return Work(cells, notebook or self._whole, helpers, self.free_form, self._given_modules)
+
+    @cached_property
+    def free_form(self) -> set[str]:
+        return {name for name, suite in self.suites.items() if suite.is_free_form}
 
     @cached_property
     def reference(self) -> SimpleNamespace:
-        """The master's functions. They are loaded only when needed, since their imports may be slow."""
-        guest = Guest()
-        plan = self.plan(script_cells("master.py", self.pack.sources["master.py"]))
-        guest.load(plan.program, (), (), lambda step: None)
-        return SimpleNamespace(**guest.namespace)
+        """The master's answers and what they need. They are loaded only when asked for, since that may be slow."""
+        master = script_cells("master.py", self.pack.sources["master.py"])
+        everything = dataclasses.replace(self._whole, values=())
+        runner = Runner()
+        with self.in_its_folder():
+            runner.load(Work(master, everything, given_modules=self._given_modules).first.program(set()))
+        return SimpleNamespace(**runner.namespace)
 
     @cached_property
-    def checks(self) -> dict[tuple[str, bool], list[Check]]:
-        """By exercise, and by whether they are public."""
-        with self._modules() as folder:
-            problems = importlib.import_module("problems")
-            instances = _revive(json.loads(self.pack.term)["instances"], problems)
-            checks = collect(
-                folder / "public_checks.py", folder / "hidden_checks.py", self.settings.exercises, instances
-            )
-        grouped = {
-            (name, public): [check for check in checks if (check.exercise, check.public) == (name, public)]
-            for name in self.settings.exercises
-            for public in (True, False)
-        }
-        for (name, public), found in grouped.items():
-            if not found:
-                file = "public_checks.py" if public else "hidden_checks.py"
-                raise UserError(f"solutions/{self.settings.name}/{file} has no check of {name}. Add one.")
-        return grouped
+    def suites(self) -> dict[str, Suite]:
+        """The checks of each exercise that is not marked by hand."""
+        with self._explaining_errors():
+            instances = json.loads(self.pack.term).get("instances")
+            revived = _revive(instances, importlib.import_module("problems")) if instances else {}
+            suites = collect(Path(self._folder.name), self.settings.exercises, revived)
+        for name, suite in suites.items():
+            if not (suite.public or suite.hidden):
+                raise UserError(
+                    f"solutions/{self.settings.name} has no check of {name}. Add one, or set `manual: true`."
+                )
+        return suites
 
     @cached_property
     def fingerprints(self) -> dict[str, list[tuple[str, Fingerprint]]]:
@@ -67,34 +71,66 @@ class Assignment:
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
-        with self._modules():
+        with self._explaining_errors():
             return list(importlib.import_module("mistakes").MISTAKES)
 
     def draw(self, rng: np.random.Generator) -> Any:
         """New instances, as data for JSON."""
-        with self._modules():
-            return _flatten(importlib.import_module("problems").draw(rng, self.reference))
+        if "problems.py" not in self.pack.sources:
+            return {}
+        reference = self.reference
+        with self._explaining_errors():
+            return _flatten(importlib.import_module("problems").draw(rng, reference))
 
     @contextmanager
-    def _modules(self) -> Iterator[Path]:
-        """The sources, importable for a moment. They may have come over a network."""
-        with tempfile.TemporaryDirectory(prefix="optgrade-") as temporary, importing_from(self._write(temporary)):
-            try:
-                yield Path(temporary)
-            except BrokenCheck as error:
-                raise UserError(f"solutions/{self.settings.name}: {error}".replace(f"{temporary}/", "")) from None
-            except Exception as error:
-                frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(temporary)]
-                place = f"/{Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
-                raise UserError(f"solutions/{self.settings.name}{place}: {type(error).__name__}: {error}") from None
+    def in_its_folder(self) -> Iterator[None]:
+        """The master and the checks find the data and the modules where a student's notebook would."""
+        with chdir(self._folder.name), importing_from(Path(self._folder.name)):
+            yield
 
-    def _write(self, folder: str) -> Path:
-        for name, text in self.pack.sources.items():
-            Path(folder, name).write_text(text, encoding="utf-8")
-        Path(folder, "data").mkdir()
+    def close(self) -> None:
+        if "_folder" in vars(self):
+            vars(self).pop("_folder").cleanup()
+
+    @cached_property
+    def _whole(self) -> Notebook:
+        notebooks = self.pack.notebooks
+        return dataclasses.replace(
+            notebooks[0],
+            given=tuple(cell for notebook in notebooks for cell in notebook.given),
+            exercises=tuple(name for notebook in notebooks for name in notebook.exercises),
+            values=tuple(name for notebook in notebooks for name in notebook.values),
+        )
+
+    @cached_property
+    def _given_modules(self) -> dict[str, list[Cell]]:
+        return {
+            name: script_cells(name, to_text(code)) for name, code in self.pack.data.items() if name.endswith(".py")
+        }
+
+    @cached_property
+    def _folder(self) -> TemporaryDirectory[str]:
+        """The pack on disk. It may have come over a network."""
+        folder = private_folder()
         for name, content in self.pack.data.items():
-            Path(folder, "data", Path(name).name).write_bytes(content)
-        return Path(folder)
+            Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder.name, name).write_bytes(content)
+        for name, text in self.pack.sources.items():
+            Path(folder.name, name).write_text(text, encoding="utf-8")
+        return folder
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        folder = self._folder.name
+        try:
+            with self.in_its_folder():
+                yield
+        except BrokenCheck as error:
+            raise UserError(f"solutions/{self.settings.name}: {error}".replace(f"{folder}/", "")) from None
+        except Exception as error:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(folder)]
+            place = f"/{Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
+            raise UserError(f"solutions/{self.settings.name}{place}: {type(error).__name__}: {error}") from None
 
 
 def _flatten(value: Any) -> Any:

@@ -1,43 +1,81 @@
-"""Grades submissions of one assignment, one after another, in a sandbox of its own."""
+"""From a submission's files to its result."""
 
 import warnings
 
+from msgspec.structs import replace
+
+from optgrade.grading import doubts
 from optgrade.grading.assess import Assessment
 from optgrade.grading.assignment import Assignment
-from optgrade.grading.choose import choose
+from optgrade.grading.choose import Choice, choose
 from optgrade.grading.unpack import Allowance, Files
-from optgrade.model.results import Refusal, Result, Status
+from optgrade.model.results import Hold, Refusal, Result, Status
+from optgrade.sandbox.host import SandboxHost
 from optkit.loading.cells import Cell
-from optkit.loading.session import Host, Session
-from optkit.records import printable
+from optkit.records import ExerciseResult, printable
 
 MAX_REPAIRS = 40
 
 
-def grade_with(host: Host, assignment: Assignment, files: Files) -> Result:
+def grade_with(host: SandboxHost, assignment: Assignment, files: Files) -> Result:
     """Whatever the files hold, this returns a result. An exception is the grader's own fault."""
     try:
-        work = choose(list(Allowance(assignment.pack.limits).unpack(files)), assignment.pack)
+        choices = choose(list(Allowance(assignment.pack.limits).unpack(files)), assignment)
     except Refusal as refusal:
         return refusal.result()
-    session = Session(host, assignment.plan(work.cells, work.helpers))
-    assessment = Assessment(assignment, session)
+    with assignment.in_its_folder(), warnings.catch_warnings(action="ignore"):
+        result, is_unsteady = _assess(host, assignment, choices)
+        if is_unsteady and not result.holds:  # it keeps state, which is its own fault, or it depends on the clock
+            again, _ = _assess(host, assignment, choices)
+            if again.total != result.total:
+                reason = f"It scored {result.total:g} on one run and {again.total:g} on another."
+                return replace(result, holds=(Hold(doubts.VARIES, reason),))
+    return result
+
+
+def _assess(host: SandboxHost, assignment: Assignment, choices: list[Choice]) -> tuple[Result, bool]:
+    """The result, and whether a case that failed has passed when it was run again."""
+    host.start_submission()
+    works = [assignment.work(choice.cells, choice.helpers, choice.notebook) for choice in choices]
+    assessments = [Assessment(assignment, host, work) for work in works]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            previews = assessment.results(hidden=False)
-            repairs = [*work.repairs, *session.repairs]  # as they stand before any hidden check
-            exercises = assessment.results(hidden=True)
+        for assessment in assessments:
+            assessment.run(hidden=False)
+        previews = _results(assessments, assignment)
+        early = _repairs(choices, assessments)
+        for assessment in assessments:
+            assessment.run(hidden=True)
+        for assessment in assessments:
+            assessment.retell()
     finally:
         host.discard()
-    return Result(
+    holds = [hold for assessment in assessments for hold in doubts.holds(assessment)]
+    holds += [Hold(doubts.LOADING, doubt) for choice in choices for doubt in choice.doubts]
+    if host.is_overdue:
+        holds = [Hold(doubts.TIME, f"It was not finished after {host.limits.wall_seconds:g} s (wall_seconds).")]
+    result = Result(
         Status.GRADED,
-        exercises=exercises,
+        exercises=_results(assessments, assignment),
         previews=previews,
-        file=printable(work.name, 300),
-        code=_listing(work.cells),
-        repairs=tuple(printable(repair, 600) for repair in repairs[:MAX_REPAIRS]),
-        flags=tuple(printable(flag, 900) for flag in work.flags),
+        file=printable(", ".join(choice.name for choice in choices if choice.name), 300),
+        code="\n\n".join(_listing(choice.cells) for choice in choices),
+        repairs=tuple(dict.fromkeys(early + _repairs(choices, assessments)))[:MAX_REPAIRS],
+        public_repairs=len(early),
+        flags=tuple(printable(flag, 900) for choice in choices for flag in choice.flags),
+        holds=tuple(holds),
     )
+    return result, any(attempt.is_unsteady for assessment in assessments for attempt in assessment.kept.values())
+
+
+def _results(assessments: list[Assessment], assignment: Assignment) -> tuple[ExerciseResult, ...]:
+    found = {name: result for assessment in assessments for name, result in assessment.results().items()}
+    return tuple(found[name] for name in assignment.settings.exercises if name in found)
+
+
+def _repairs(choices: list[Choice], assessments: list[Assessment]) -> list[str]:
+    repairs = [repair for choice in choices for repair in choice.repairs]
+    repairs += [repair for assessment in assessments for repair in assessment.repairs()]
+    return list(dict.fromkeys(printable(repair, 600) for repair in repairs))
 
 
 def _listing(cells: list[Cell]) -> str:

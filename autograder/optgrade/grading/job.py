@@ -35,10 +35,5 @@ class Job(Struct, frozen=True):
 
     def imports(self) -> list[str]:
         """What the lesson imports, and so what most answers will."""
-        return sorted(
-            {
-                name
-                for cell in self.pack.notebooks[0].given
-                for name in re.findall(r"^(?:import|from) ([\w.]+)", cell, re.M)
-            }
-        )
+        code = "\n".join(cell for notebook in self.pack.notebooks for cell in notebook.given)
+        return sorted(set(re.findall(r"^(?:import|from) ([\w.]+)", code, re.M)))

@@ -14,6 +14,7 @@ from optkit.settings import Limits
 
 Files = list[tuple[str, bytes]]
 MB = 2**20
+MAX_LISTED = 100_000  # names in an archive, clutter included: listing a million is slow in itself
 DOCUMENT = re.compile(r"\.(docx|xlsx|pptx|od[tsp]|pages|npz|whl|jar)$", re.I)  # zips inside, but not archives
 
 
@@ -25,6 +26,7 @@ class Allowance:
         self.files = self.bytes = 0
 
     def read(self, entries: Sequence[Entry]) -> Files:
+        entries = _without_environments(entries)
         self.count(len(entries), sum(entry.size for entry in entries))
         for entry in entries:
             if entry.unsafe:
@@ -58,7 +60,8 @@ class Allowance:
             yield from self.unpack(((f"{name}/{member}", content) for member, content in inner), depth + 1)
 
     def _zip(self, data: bytes) -> list[Entry]:
-        Allowance(self.limits).count(data.count(b"PK\x01\x02"), 0)  # listing a million names is slow in itself
+        if data.count(b"PK\x01\x02") > MAX_LISTED:
+            self.count(MAX_LISTED + int(self.limits.archive_files), 0)
         return list(zip_entries(zipfile.ZipFile(io.BytesIO(data))))
 
     def _tar(self, data: bytes) -> list[Entry]:
@@ -67,7 +70,7 @@ class Allowance:
         entries = []
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             for number, member in enumerate(archive, 1):
-                Allowance(self.limits).count(number, len(data))
+                Allowance(self.limits).count(number if number > MAX_LISTED else 0, len(data))
                 name = label(member.name)
                 unsafe = "points outside the archive" if ESCAPING.search(name) else ""
                 unsafe = unsafe or ("" if member.isfile() or member.isdir() else "is a link")
@@ -75,6 +78,16 @@ class Allowance:
                     content = memoryview(data)[member.offset_data : member.offset_data + member.size]
                     entries.append(Entry(name, member.size, partial(bytes, content), unsafe))
         return entries
+
+
+def _without_environments(entries: Sequence[Entry]) -> list[Entry]:
+    """A virtual environment that was zipped along is no part of the work, and nor are its links."""
+    folders = tuple(entry.name.removesuffix("pyvenv.cfg") for entry in entries if entry.name.endswith("/pyvenv.cfg"))
+    kept = []
+    for entry in entries:
+        if ESCAPING.search(entry.name) or not (entry.name.startswith(folders) or is_clutter(entry.name)):
+            kept.append(entry)
+    return kept
 
 
 def _read(entry: Entry) -> bytes:

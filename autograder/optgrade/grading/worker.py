@@ -3,15 +3,19 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from multiprocessing.util import Finalize
 from pathlib import Path
+
+import psutil
 
 from optgrade.errors import UserError
 from optgrade.grading.job import Job, engine_digest
 from optgrade.grading.unpack import Files
 from optgrade.model.results import Result, grader_error
-from optgrade.sandbox.launch import WarmProcess
+from optgrade.sandbox.launch import Disturbed, WarmProcess
 
+MAX_TRIES = 3
 log = logging.getLogger(__name__)
 
 
@@ -20,23 +24,26 @@ class Grader:
 
     def __init__(self, job: Job) -> None:
         if job.engine != engine_digest():
-            raise UserError("A worker has another version of optgrade, NumPy or CVXPY. Install the same on all.")
+            raise UserError("A worker has another version of optgrade or of its libraries. Install the same on all.")
         self.job = job
         warm = WarmProcess(
             confined=job.confined,
-            memory_mb=job.pack.limits.memory_mb,
+            limits=job.pack.limits,
             imports=job.imports(),
             data=job.pack.data,
             secrets=list(map(Path, job.secrets)),
         )
-        self.close: Callable[[], None] = Finalize(self, warm.close, exitpriority=0)  # runs at a worker's exit too
+        cleanup = ExitStack()
+        cleanup.callback(warm.close)
+        self.close: Callable[[], None] = Finalize(self, cleanup.close, exitpriority=0)  # runs at a worker's exit too
         try:
             # Imported while the warm process does its own importing.
             from optgrade.grading.assignment import Assignment
             from optgrade.sandbox.host import SandboxHost
 
             self.assignment = Assignment(job.pack)
-            _ = self.assignment.checks
+            cleanup.callback(self.assignment.close)
+            _ = self.assignment.suites
             self.host = SandboxHost(warm)
         except BaseException:
             self.close()
@@ -56,17 +63,26 @@ class _Slot:
 
 
 def grade_files(job: Job, files: Files) -> Result:
-    """Grades in this process. A fault of ours withholds this one mark, and the next gets a new sandbox."""
+    """Grades in this process. A fault of ours withholds this one mark, and the next gets a new sandbox.
+
+    A grader error is never final: each run tries it again.
+    """
     with _Slot.lock:
         if _Slot.grader and _Slot.grader.job != job:
             shut_down()
-        _Slot.grader = _Slot.grader or Grader(job)
-        try:
-            return _Slot.grader.grade(files)
-        except Exception as error:
-            log.debug("grader error", exc_info=True)
-            shut_down()
-            return grader_error(f"{type(error).__name__}: {error}")
+        for _ in range(MAX_TRIES):
+            try:
+                _Slot.grader = _Slot.grader or Grader(job)
+                return _Slot.grader.grade(files)
+            except (Disturbed, psutil.NoSuchProcess):
+                shut_down()
+            except UserError:
+                raise
+            except Exception as error:
+                log.debug("grader error", exc_info=True)
+                shut_down()
+                return grader_error(f"{type(error).__name__}: {error}")
+        return grader_error(f"The sandbox was killed from outside {MAX_TRIES} times. Is this machine short of memory?")
 
 
 def shut_down() -> None:

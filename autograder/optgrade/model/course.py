@@ -68,7 +68,7 @@ class Course:
             settings,
             settings.limits,
             OPTIONAL | {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))},
-            {file: (self.root / "data" / file).read_bytes() for file in settings.data},
+            {f"data/{Path(file).name}": (self.root / "data" / file).read_bytes() for file in settings.data},
             (Notebook(name, given, tuple(settings.exercises)),),
             {key: tuple(other.exercises) for key, other in self.config.assignments.items() if key != name},
             (folder / TERM_FILE).read_bytes() if (folder / TERM_FILE).is_file() else b"{}",

@@ -19,6 +19,7 @@ class Status(StrEnum):
     NO_ANSWERS = "no answers found"
     TOO_LARGE = "over a limit"
     UNSAFE = "unsafe archive or link"
+    RICH_TEXT = "rich text, not code"
     UNREADABLE = "unreadable file or archive"
     GRADER_ERROR = "grader error"
 
@@ -63,6 +64,7 @@ class Result(Struct, frozen=True):
     reduced: bool = False
     holds: tuple[Hold, ...] = ()  # with any, the scores are provisional
     written: tuple[WrittenAnswer, ...] = ()
+    public_repairs: int | None = None  # how many of the repairs were made before any hidden check
 
     @property
     def total(self) -> float | None:
@@ -79,7 +81,8 @@ class Result(Struct, frozen=True):
 
     def public_view(self) -> "Result":
         """What a student may see before marks are released. No hidden check has had any part in it."""
-        return Result(self.status, self.detail, self.previews, file=self.file, repairs=self.repairs, reduced=True)
+        repairs = self.repairs[: self.public_repairs]
+        return Result(self.status, self.detail, self.previews, file=self.file, repairs=repairs, reduced=True)
 
 
 def grader_error(cause: str) -> Result:

@@ -1,1 +1,1 @@
-"""Student code runs here, in a confined process of its own. Only plain data comes back."""
+"""Student code runs here, in a confined process of its own. Nothing that it says is trusted."""

@@ -36,10 +36,11 @@ def landlock(home: Path, libraries: Sequence[Path], secrets: Sequence[Path]) -> 
     from py_landlock import AccessFs, Landlock
 
     system = [Path(path).resolve() for path in (*SYSTEM, f"{sys.base_prefix}/lib")]
-    rules = Landlock(strict=False).allow_read_write(home / "scratch")
+    # Some kernels claim scopes and then refuse them. The system call filter stops signals and sockets anyway.
+    rules = Landlock(strict=False).allow_all_scope().allow_read_write(home / "scratch")
     rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE)
     rules.add_path_rule(*libraries, access=AccessFs.READ_DIR)
-    for path in without([home / "data", *dict.fromkeys([*libraries, *system])], secrets):
+    for path in without([home / "given", *dict.fromkeys([*libraries, *system])], secrets):
         rules.add_path_rule(path, access=AccessFs.READ_FILE | (AccessFs.READ_DIR if path.is_dir() else AccessFs(0)))
 
     def confine() -> None:

@@ -1,134 +1,141 @@
 """The grader's side of the sandbox: proves it, and keeps each call within its limits."""
 
-import os
+import math
+import select
 import signal
 import socket
 import time
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 import psutil
 
-from optgrade.sandbox.launch import TICK, NoSandbox, WarmProcess
-from optgrade.sandbox.setup import MB, SCRATCH_BYTES, SCRATCH_FILES
-from optgrade.sandbox.wire import Channel, Garbled
-from optkit.loading.local import OUT_OF_TIME
-from optkit.loading.session import Reply
-from optkit.records import printable
-from optkit.values import plain
+from optgrade.sandbox import usage
+from optgrade.sandbox.launch import Disturbed, NoSandbox, WarmProcess
+from optgrade.sandbox.wire import HungUp, Wire
+from optkit.loading.session import INTERFERED, OUT_OF_TIME, Host
+from optkit.values.codec import MB, Garbled
 from optkit.values.functions import Stopped
+from optkit.values.line import ROOT, CheckEnd
 
-MAX_THREADS = 64
-WALL_BACKSTOP = 600  # seconds for one call; only a machine too busy to grade on gets there
-T = TypeVar("T")
+TICK = 0.02  # seconds between two looks at the process
+WHILE_RUNNING = 4  # times the scratch limit. Whether a look catches a brief excess is luck, so that one is allowed.
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)  # student code can send no signal
+OUT_OF_WALL_TIME = "Not finished: the submission as a whole ran out of time."
 
 
-class SandboxHost:
-    """The kit's Host, in forks of a warm process."""
+class SandboxHost(Host):
+    """The kit's Host, in forks of a warm process. Time is CPU time and idle waiting, so a busy machine costs none."""
+
+    grace = 1.5
 
     def __init__(self, warm: WarmProcess) -> None:
+        super().__init__(warm.setup.limits)
         self.warm = warm
         self.ready = warm.wait_until_ready()
-        self.seconds_left = 0.0
-        self._guest: tuple[psutil.Process, socket.socket, Channel] | None = None
+        self.is_overdue = False
+        self._deadline = math.inf
+        self._line: socket.socket | None = None
         if warm.setup.confined:
             self._prove()
+
+    def start_submission(self) -> None:
+        self.discard()
+        self.stuck.clear()
+        self.is_overdue, self._deadline = False, time.monotonic() + self.limits.wall_seconds
+
+    def discard(self) -> None:
+        self._reap()
+
+    def release(self) -> None:
+        super().release()
+        if self._line:
+            self._check_scratch(1)
 
     def _prove(self) -> None:
         self.seconds_left = 30
         try:
-            faults = self._request("probe", [*self.warm.setup.secrets, self.ready.canary])
-        except Stopped:
+            faults = self.end.request("call", ROOT, ("probe", [*self.warm.setup.secrets, self.ready.canary]))
+        except (Stopped, Garbled):
             faults = ["the kernel refused the system call filter"]
         self.discard()
         if faults:
             raise NoSandbox("; ".join(dict.fromkeys(faults)))
 
-    def load(self, *args: Any) -> list[tuple[int, str]]:
-        return _checked(self._request("load", *args), list[tuple[int, str]])[:50]
+    def _connect(self) -> CheckEnd:
+        if self.is_overdue:
+            raise Stopped(OUT_OF_WALL_TIME, out_of_time=True)
+        pid, self._line = self.warm.fork()
+        self._process = psutil.Process(pid)
+        self._their_cpu, self._next_look = 0.0, time.monotonic() + TICK
+        end = CheckEnd(self.limits.value_mb * MB)
+        wire = Wire(self._line.fileno(), end, self._wait)
 
-    def call(self, *args: Any) -> Reply:
-        reply = _checked(self._request("call", *args), Reply)
-        return replace(reply, value=plain(reply.value))
+        def exchange(request: bytes) -> bytes:
+            if not end.depth:
+                self._our_cpu = time.thread_time()  # what the check did meanwhile is not the student's
+            try:
+                return wire.exchange(request)
+            except HungUp:
+                raise self._cause_of_death() from None
 
-    def discard(self) -> None:
-        self._end()
+        end.exchange, end.watch = exchange, self._look_if_due
+        return end
 
-    def _end(self) -> int:
-        if not self._guest:
-            return 0
-        line, self._guest = self._guest[1], None
-        with line:
-            return self.warm.reap()
+    def _wait(self, to_write: bool) -> None:
+        """Looks at fixed times, whatever the messages do, so the share of looks that find it idle is a true one."""
+        sockets: tuple[list[Any], list[Any]] = ([], [self._line]) if to_write else ([self._line], [])
+        while True:
+            self._look_if_due()
+            if any(select.select(*sockets, [], max(self._next_look - time.monotonic(), 0))):
+                return
+            if usage.is_idle(self._process) and not any(select.select(*sockets, [], 0)):
+                self.seconds_left -= TICK
 
-    def _request(self, method: str, *args: Any) -> Any:
-        if not self._guest:
-            pid, line = self.warm.fork()
-            self._guest = psutil.Process(pid), line, Channel(line.fileno(), trusting=False, watch=self._watch)
-            self._their_cpu, self._our_cpu, self._looked = 0.0, time.thread_time(), time.monotonic()
-        channel = self._guest[2]
-        self._started = time.monotonic()
-        try:
-            return channel.invoke(method, args, {})
-        except Garbled:
-            raise Stopped(_death(self._end())) from None
-        except Overloaded:
-            raise
-        except Exception as error:  # raised in the guest, outside the student's function
-            raise Stopped(f"Its result could not be read: {printable(repr(error), 200)}") from None
-        finally:
-            channel.functions.clear()  # a handle is good for one call
-
-    def _watch(self, waited: bool) -> None:
-        """Charges CPU time, theirs and ours on their behalf, so that a busy machine costs nobody a mark."""
+    def _look_if_due(self) -> None:
         now = time.monotonic()
-        if not self._guest or (now - self._looked < TICK and not waited):
+        if now < self._next_look:
             return
-        process, ours = self._guest[0], time.thread_time()
-        with process.oneshot():
-            theirs, state, threads = sum(process.cpu_times()[:2]), process.status(), process.num_threads()
-        stuck = waited and theirs == self._their_cpu and state in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
-        self.seconds_left -= TICK if stuck else theirs - self._their_cpu + ours - self._our_cpu
-        self._looked, self._their_cpu, self._our_cpu = now, theirs, ours
+        with self._process.oneshot():
+            theirs, threads = sum(self._process.cpu_times()[:2]), self._process.num_threads()
+        ours = time.thread_time()  # in the functions that it calls here
+        self.seconds_left -= theirs - self._their_cpu + ours - self._our_cpu
+        self._next_look, self._their_cpu, self._our_cpu = now + TICK, theirs, ours
+        if now > self._deadline:
+            self.is_overdue = True
+            raise Stopped(OUT_OF_WALL_TIME, out_of_time=True)
         if self.seconds_left < 0:
             raise Stopped(OUT_OF_TIME, out_of_time=True)
-        if threads > MAX_THREADS:
-            raise Stopped(f"It started more than {MAX_THREADS} threads, and was stopped.")
-        if _overfull(self.ready.scratch):
-            raise Stopped(f"It wrote more than {SCRATCH_BYTES // MB} MB or {SCRATCH_FILES} files, and was stopped.")
-        if now - self._started > WALL_BACKSTOP:
-            raise Overloaded("this machine is too busy to grade on")
+        if threads > 2 * self.limits.threads:  # Python refuses them sooner, unless the code goes round it
+            raise Stopped(f"It started more than {self.limits.threads:g} threads, and was stopped.")
+        self._check_scratch(WHILE_RUNNING)
 
+    def _check_scratch(self, times: float) -> None:
+        if usage.fills_scratch(self.ready.scratch, self._process.pid, times * self.limits.scratch_mb * MB):
+            self.discard()
+            raise Stopped(
+                f"It wrote more than {self.limits.scratch_mb:g} MB or {usage.MAX_FILES} files, and was stopped."
+            )
 
-class Overloaded(Exception):
-    pass
+    def _cause_of_death(self) -> BaseException:
+        patience = time.monotonic() + 1
+        try:
+            while self._process.status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > patience and (usage.is_idle(self._process) or time.monotonic() > patience + 2):
+                    return Stopped(INTERFERED)  # it closed the wire, and lives on
+                time.sleep(0.001)
+        except psutil.NoSuchProcess:
+            return Disturbed()
+        status = self._reap()
+        if -status in FROM_OUTSIDE:
+            return Disturbed()
+        cause = f"crashed Python ({signal.strsignal(-status)})" if status < 0 else f"ended Python (exit code {status})"
+        return Stopped(f"It {cause} instead of returning.")
 
-
-def _checked(value: Any, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError:
-        raise Stopped(_death(-signal.SIGKILL)) from None
-
-
-def _death(status: int) -> str:
-    if status == -signal.SIGKILL:
-        return "It interfered with the process that runs it, or ran out of memory, and was stopped."
-    cause = f"crashed Python ({signal.strsignal(-status)})" if status < 0 else f"ended Python (exit code {status})"
-    return f"It {cause} instead of returning."
-
-
-def _overfull(scratch: str) -> bool:
-    size, count, pending = 0, 0, [scratch]
-    try:
-        while pending:
-            with os.scandir(pending.pop()) as entries:
-                for entry in entries:
-                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
-                    if size > SCRATCH_BYTES or count > SCRATCH_FILES:
-                        return True
-                    pending += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError)  # what cannot be measured is too much
-    return False
+    def _reap(self) -> int:
+        """Ends the process, and returns its exit status."""
+        super().discard()
+        line, self._line = self._line, None
+        if not line:
+            return 0
+        with line:
+            return self.warm.reap()

@@ -2,24 +2,24 @@
 
 import os
 import socket
-import struct
 import subprocess
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 
 from optgrade.errors import UserError
-from optgrade.sandbox.setup import FORK, REAP, Ready, Setup, receive, send
+from optgrade.sandbox.setup import FORK, QUIT, REAP, Ready, Setup, receive, send
+from optkit.settings import Limits
 
-TICK = 0.05
 WAYS_OUT = (
-    "Grade on Linux 5.13 or later (on Windows, in WSL2) or as root in a container. For code that you trust, "
-    "--no-sandbox keeps the separate process and its time limits, and nothing else."
+    "Grade on Linux 5.13 or later (on Windows, in WSL2, with the course and Python outside /mnt) or as root in a "
+    "container. For code that you trust, --no-sandbox keeps the separate process and its limits, and nothing else."
 )
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
@@ -29,16 +29,20 @@ class NoSandbox(UserError):
         super().__init__(f"Refusing to grade, as student code cannot be confined: {cause}. {WAYS_OUT}")
 
 
+class Disturbed(BaseException):
+    """A process of the sandbox was killed from outside. Not an Exception, so that no check can swallow it."""
+
+
 class WarmProcess:
     """Starts at once, and warms up while the caller does its own imports."""
 
     def __init__(
-        self, *, confined: bool, memory_mb: float, imports: list[str], data: dict[str, bytes], secrets: Sequence[Path]
+        self, *, confined: bool, limits: Limits, imports: list[str], data: dict[str, bytes], secrets: Sequence[Path]
     ) -> None:
         if confined and sys.platform != "linux":
             raise NoSandbox("this system is not Linux")
         libraries = _libraries()
-        self.setup = Setup(confined, memory_mb, imports, data, _resolved(libraries), _resolved(secrets))
+        self.setup = Setup(confined, limits, imports, data, _resolved(libraries), _resolved(secrets))
         inherited = {key: value for key, value in os.environ.items() if key.startswith(("LD_LIBRARY", "OPENBLAS"))}
         environment = inherited | ONE_THREAD | {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1", "PYTHONUTF8": "1"}
         environment["TMPDIR"] = tempfile.gettempdir()
@@ -66,20 +70,27 @@ class WarmProcess:
         return ready
 
     def fork(self) -> tuple[int, socket.socket]:
+        """A confined child's process id, and a socket to it that does not block."""
         ours, theirs = socket.socketpair()
-        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            ours.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", 0, int(TICK * 1e6)))
+        ours.setblocking(False)
         with theirs:
-            socket.send_fds(self.control, [FORK], [theirs.fileno()])
-        return receive(self.control), ours
+            return self._ask(FORK, theirs.fileno()), ours
 
     def reap(self) -> int:
-        self.control.sendall(REAP)
-        return int(receive(self.control))
+        return self._ask(REAP)
 
     def close(self) -> None:
+        with suppress(OSError):
+            self.control.sendall(QUIT)
         self.control.close()
         self.process.wait()
+
+    def _ask(self, command: bytes, *descriptors: int) -> int:
+        try:
+            socket.send_fds(self.control, [command], descriptors)
+            return int(receive(self.control))
+        except (EOFError, ConnectionError):
+            raise Disturbed from None
 
 
 def _libraries() -> list[Path]:

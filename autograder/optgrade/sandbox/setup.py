@@ -7,17 +7,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-MB = 2**20
-SCRATCH_BYTES = 8 * MB
-SCRATCH_FILES = 200
-FORK, REAP = b"F", b"R"
+from optkit.settings import Limits
+
+FORK, REAP, QUIT = b"F", b"R", b"Q"
 
 
 class Setup(Struct):
     confined: bool
-    memory_mb: float
+    limits: Limits
     imports: list[str]
-    data: dict[str, bytes]
+    data: dict[str, bytes]  # by path, from the folder that the code runs in
     libraries: list[str]  # readable
     secrets: list[str]  # unreadable, even where they lie among the libraries
 

@@ -6,11 +6,9 @@ A fork inherits memory, so this process is never given solutions, checks, the se
 import gc
 import importlib
 import os
-import random
 import resource
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,12 +22,15 @@ import msgspec
 import numpy as np
 import psutil
 
-from optgrade.sandbox import filesystem, syscalls
+from optgrade import temporary
+from optgrade.sandbox import filesystem, steady, syscalls
 from optgrade.sandbox.probe import probe
-from optgrade.sandbox.setup import FORK, MB, SCRATCH_BYTES, Ready, Setup, receive, send
-from optgrade.sandbox.wire import Channel
+from optgrade.sandbox.setup import FORK, QUIT, REAP, Ready, Setup, receive, send
+from optgrade.sandbox.wire import Wire
 from optkit.loading.guest import Guest
 from optkit.loading.standins import stands_in_for
+from optkit.values.codec import MB
+from optkit.values.line import StudentEnd
 
 PR_SET_PDEATHSIG = 1
 MAX_OPEN_FILES = 48
@@ -41,9 +42,11 @@ class Warm:
         self.child = 0
         os.umask(0o022)
         self.scratch.mkdir(parents=True)
-        (home / "data").mkdir()
+        (home / "given").mkdir()
         for name, content in setup.data.items():
-            (home / "data" / Path(name).name).write_bytes(content)
+            (home / "given" / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / "given" / name).write_bytes(content)
+        self.given = {path.name for path in (home / "given").iterdir()}
         os.chdir(self.scratch)
         self._clear_scratch()
         _warm_up(setup.imports)
@@ -77,20 +80,27 @@ class Warm:
     def _be_guest(self, fd: int) -> NoReturn:
         os.dup2(fd, 3)  # which also closes the line to the grader
         os.closerange(4, 256)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         self._limit()
         for step in self.steps:
             step()
-        guest = Guest()
+        tempfile.tempdir = str(Path.cwd())
+        steady.make_repeatable()
+        steady.limit_threads(self.setup.limits.threads)
+        end = StudentEnd(self.setup.limits.value_mb * MB)
+        wire, guest = Wire(3, end), Guest(end)
+        end.exchange = wire.exchange
+        guest.methods["probe"] = probe
+        guest.runner.on_main = lambda module: sys.modules.update(__main__=module)  # where pickle looks, for one
         sys.stdout = sys.stderr = guest.output
-        random.seed(0)
-        channel = Channel(3, trusting=True)
-        channel.functions.update(load=guest.load, call=guest.call, probe=probe)
-        channel.serve()
+        wire.serve()
         os._exit(0)
 
     def _limit(self) -> None:
-        allowance = int(self.setup.memory_mb * MB)
-        limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: SCRATCH_BYTES, resource.RLIMIT_NOFILE: MAX_OPEN_FILES}
+        settings = self.setup.limits
+        allowance = int(settings.memory_mb * MB + settings.threads * steady.THREAD_STACK)
+        limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: MAX_OPEN_FILES}
+        limits[resource.RLIMIT_FSIZE] = int(settings.scratch_mb * MB)
         if sys.platform == "linux":
             # The second catches shared mappings, and leaves room for the code of libraries imported later.
             limits[resource.RLIMIT_DATA] = self.memory.data + allowance
@@ -110,26 +120,21 @@ class Warm:
         return status
 
     def _clear_scratch(self) -> None:
-        link, found = self.scratch / "data", list(self.scratch.iterdir())
-        if found != [link] or not link.is_symlink():
-            _remove(*found)
-            link.symlink_to("../data")
+        """Leaves only links to the assignment's files."""
+        found = list(self.scratch.iterdir())
+        if {path.name for path in found} != self.given or not all(map(_is_link_to_given, found)):
+            temporary.remove(*found)
+            for name in self.given:
+                (self.scratch / name).symlink_to(f"../given/{name}")
 
 
-def _remove(*paths: Path) -> None:
-    # Unlike shutil.rmtree, these cope with any depth and any mode that a student's code may have left.
-    if folders := [path for path in paths if path.is_dir() and not path.is_symlink()]:
-        subprocess.run(["chmod", "-R", "u+rwx", *folders], check=False)
-        subprocess.run(["rm", "-rf", *folders], check=True)
-    for path in paths:
-        path.unlink(missing_ok=True)
+def _is_link_to_given(path: Path) -> bool:
+    return path.is_symlink() and path.readlink() == Path("../given", path.name)
 
 
 def _warm_up(imports: list[str]) -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
-    time.sleep = lambda seconds: None  # pauses in an animation are not the answer's cost
-    np.random.seed(0)  # an answer that draws random numbers gets the same mark each time
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
     for name in imports:
         if not stands_in_for(name):
@@ -162,17 +167,30 @@ def main() -> None:
     """Serves the grader until it hangs up or dies, and then leaves nothing behind."""
     control = socket.socket(fileno=os.dup2(0, 3))
     os.dup2(1, 0)
-    with suppress(EOFError, ConnectionError), tempfile.TemporaryDirectory(prefix="optgrade-") as private:
-        try:
-            warm = Warm(msgspec.convert(receive(control), Setup), Path(private, "home").resolve())
-        except Exception as error:
-            return send(control, Ready(problem=str(error) or repr(error)))
-        try:
-            os.dup2(1, 2)
-            Path(private, "canary").write_text("unreadable from the sandbox")
-            send(control, Ready(route=warm.route, scratch=str(warm.scratch), canary=f"{private}/canary"))
-            while (request := socket.recv_fds(control, 1, 1))[0]:
-                send(control, warm.fork(request[1][0]) if request[0] == FORK else warm.reap())
-        finally:
-            warm.reap()
-    return None
+    grader, command = os.getppid(), b""
+    with suppress(EOFError, ConnectionError), temporary.private_folder() as private:
+        command = _serve(control, Path(private).resolve())
+    patience = time.monotonic() + 1
+    while command != QUIT and os.getppid() == grader and time.monotonic() < patience:
+        time.sleep(0.01)  # it is being killed, and its own folders go too
+    temporary.remove_abandoned()
+
+
+def _serve(control: socket.socket, private: Path) -> bytes:
+    """Returns the last command."""
+    try:
+        warm = Warm(msgspec.convert(receive(control), Setup), private / "home")
+    except Exception as error:
+        send(control, Ready(problem=str(error) or repr(error)))
+        return QUIT
+    try:
+        os.dup2(1, 2)
+        (private / "canary").write_text("unreadable from the sandbox")
+        send(control, Ready(route=warm.route, scratch=str(warm.scratch), canary=str(private / "canary")))
+        while True:
+            command, descriptors, *_ = socket.recv_fds(control, 1, 1)
+            if command not in (FORK, REAP):
+                return command
+            send(control, warm.fork(descriptors[0]) if command == FORK else warm.reap())
+    finally:
+        warm.reap()

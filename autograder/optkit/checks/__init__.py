@@ -2,9 +2,10 @@
 
 from optkit.checks.compare import assert_close
 from optkit.checks.pictures import circle, contours, frame_around, illustrated, layer
+from optkit.checks.shapes import mask, matrix, number, parts, vector
 from optkit.hints.known import Mistake, mistakes_in
 from optkit.records import Picture
-from optkit.values import mask, matrix, number, parts, show, vector
+from optkit.values import show
 from optkit.values.functions import Counted, Portable
 
 __all__ = [

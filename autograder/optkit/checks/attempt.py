@@ -1,136 +1,235 @@
 """Running one exercise's checks on one answer."""
 
-import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
 from optkit.checks import marks
-from optkit.checks.answer import Answer, Raised
+from optkit.checks.calls import Calls
+from optkit.checks.case import complaint, explain, run_case
 from optkit.checks.compare import Mismatch, find_pattern
-from optkit.checks.suite import BrokenCheck, Check
+from optkit.checks.rules import broken_rule
+from optkit.checks.suite import Check, Suite
 from optkit.hints.known import Fingerprint, recognise, symptom
 from optkit.loading.session import Reply, Session
+from optkit.loading.work import Work
 from optkit.records import CheckResult, ExerciseResult, Failure, Outcome
+from optkit.values.faults import Fault, fault_of
 from optkit.values.functions import Counted, Stopped
 
-NOT_RUN = Failure("Not run: an earlier check of this exercise used up its time.")
+NOT_RUN = Failure("Not run: earlier checks of this exercise used up its time.")
+ONLY_LATER = "It passes this call by itself, and fails it after other calls. Does it keep anything between calls?"
+CHANGED = (
+    "Inputs must be left unchanged, but it changed {}. `x += step` and `x[i] = …` change the caller's array, "
+    "and np.asarray makes no copy: np.array does."
+)
+RULES = "Keeps to the exercise's rules."
+MAX_OVERRUNS_FROM_THE_START = 3  # an answer that has ended on none of them is taken to end on nothing
+
+
+@dataclass
+class FailedCase:
+    check: Check
+    case: str
+    error: BaseException | None  # None if it was not run
+    may_tell_more: bool = False  # its process had seen inputs, which what came back could give away
 
 
 @dataclass
 class Attempt:
-    """Gathers results over one or more runs of checks, with the reference standing in for `lent`."""
+    """Gathers results over the public and then the hidden checks, with the reference standing in for `lent`."""
 
-    exercise: str
+    suite: Suite
+    work: Work
     session: Session
     lent: Mapping[str, Counted] = field(default_factory=dict)
     pictures: bool = True
     checks: list[CheckResult] = field(default_factory=list)
+    failed: list[FailedCase] = field(default_factory=list)
     fingerprint: dict[str, list[float]] = field(default_factory=dict)
-    mismatches: list[Mismatch] = field(default_factory=list)
-    shared: dict[object, Reply] = field(default_factory=dict)
-    attempted: bool = False
-    out_of_time: bool = False
+    overruns: int = 0  # cases that ran out of time
+    is_slow: bool = False  # near enough to its limit for the machine to decide the mark
+    is_unsteady: bool = False  # a case that failed has passed when run again
+    _shared: dict[bytes, Reply] = field(default_factory=dict)
+    _seconds_left: float = 0.0
+    _has_ended: bool = False  # on some case
+    _has_run_code: bool = False  # and not only a placeholder
 
-    def run(self, checks: Sequence[Check], seconds: float) -> None:
-        if not self.out_of_time:
-            self.session.begin(seconds, self.lent)
-        changed_inputs = False
-        for check in checks:
-            failures = []
-            # Changing an input is one mistake, so it costs one check of a run and not every one.
-            excused = changed_inputs
-            for case, arguments in check.cases.items():
-                if self.out_of_time:
-                    failures.append(NOT_RUN)
-                    continue
-                answer = Answer(self.exercise, self.session, self.lent, self.shared)
-                fault = _fault(check, answer, arguments)
-                if fault is None and answer.changed and not excused:
-                    changed_inputs = True
-                    fault = AssertionError(
-                        f"Inputs must be left unchanged, but it changed {answer.changed}. `x += step` and "
-                        "`x[i] = …` change the caller's array, and np.asarray makes no copy: np.array does."
-                    )
-                self.attempted |= not answer.is_stub
-                if fault is not None:
-                    self._record(case, fault, answer)
-                    failures.append(failures[0] if failures else self._explain(fault, answer))
-                    self._illustrate(failures, fault)
-            cases = len(check.cases)
-            first = failures[0] if failures else None
-            self.checks.append(
-                CheckResult(check.title, check.public, check.weight, cases, cases - len(failures), first)
-            )
+    def run(self, *, public: bool) -> None:
+        host = self.session.host
+        if not self.overruns:
+            self._seconds_left = host.limits.cpu_seconds * host.grace
+        # Changing an input is one mistake, so it costs one check of a run and not every one.
+        excused = False
+        for check in self.suite.public if public else self.suite.hidden:
+            excused |= self._run_check(check, excused)
+        self.is_slow |= not self.overruns and self._seconds_left < host.limits.cpu_seconds * (host.grace - 1)
+
+    def passes_any(self, failed: Sequence[FailedCase]) -> bool:
+        """Whether it passes any of the cases that another attempt failed. Nothing is recorded."""
+        limits = self.session.host.limits
+        shared: dict[bytes, Reply] = {}
+        self.session.host.seconds_left = limits.cpu_seconds
+        for each in failed:
+            if _is_out_of_time(each.error):
+                self.session.host.seconds_left = _brief(limits.cpu_seconds)
+            error, calls = self._try(each.check, each.case, shared)
+            if _is_out_of_time(error) or (error is None and not calls.changed):
+                return error is None
+        return False
+
+    def retell(self) -> None:
+        """Explains each check's first failure again, in a process that has seen only the cases which are shown."""
+        firsts = {id(each.check): each for each in reversed(self.failed)}
+        checks = [*self.suite.public, *self.suite.hidden]
+        shared: dict[bytes, Reply] = {}
+        pictures = self.pictures
+        for position, check in enumerate(checks[: len(self.checks)]):
+            if (first := firsts.get(id(check))) and first.may_tell_more:
+                self.session.host.seconds_left = self.session.host.limits.cpu_seconds
+                error, calls = self._try(check, first.case, shared)
+                error = error or _changed_input(calls)
+                self.is_unsteady |= error is None
+                failure = explain(error, check, calls) if error else Failure(ONLY_LATER, calls.describe())
+                failure = _illustrated(failure, error) if pictures else failure
+                pictures &= not failure.pictures
+                self.checks[position] = replace(self.checks[position], failure=failure)
 
     @property
     def passed(self) -> bool:
-        return all(check.passed == check.cases for check in self.checks)
+        return not self.failed and not self.broken_rule and self.is_attempted
+
+    @property
+    def is_attempted(self) -> bool:
+        name = self.suite.name
+        if self.suite.is_free_form:  # its points are those of the tool that it came from, also for a blank
+            return self.work.is_answered(name) or any(check.passed for check in self.checks)
+        return self.work.is_answered(name) or (self._has_run_code and not self.work.is_untouched(name))
 
     @property
     def borrowed(self) -> tuple[str, ...]:
         return tuple(name for name, function in self.lent.items() if function.calls)
 
-    def score(self, points: float) -> float:
-        return marks.score(points, self.checks)
+    @property
+    def faults(self) -> list[Fault]:
+        """The exceptions in the student's code that failed a case."""
+        return [fault for each in self.failed if each.error and (fault := fault_of(each.error))]
 
-    def result(self, points: float, known: Sequence[tuple[str, Fingerprint]]) -> ExerciseResult:
+    @cached_property
+    def broken_rule(self) -> Failure | None:
+        return broken_rule(self.suite.name, self.suite.exercise, self.session.plan, self.lent)
+
+    @property
+    def share(self) -> Fraction:
+        """Of the exercise's points, from the checks run so far."""
+        hidden = [check for check in self.checks if not check.public]
+        is_value = self.suite.name in self.work.notebook.values and not self.suite.is_free_form
+        only_well_formed = is_value and hidden and not any(check.passed for check in hidden)
+        if self.broken_rule or only_well_formed or not self.is_attempted:
+            return Fraction(0)
+        return marks.share(self.checks, self.suite.public_share)
+
+    def result(self, known: Sequence[tuple[str, Fingerprint]] = ()) -> ExerciseResult:
         """The mark for the checks run so far. With only the public ones, it is out of their share."""
-        out_of = marks.public_points(points) if all(check.public for check in self.checks) else points
-        if not self.attempted and self.exercise not in self.session.unusable:
-            blank = tuple(replace(check, failure=None) for check in self.checks)
-            return ExerciseResult(self.exercise, out_of, 0.0, Outcome.NOT_ATTEMPTED, blank)
+        name, points = self.suite.name, self.suite.exercise.points
+        is_whole = len(self.checks) == len(self.suite.public) + len(self.suite.hidden)
+        out_of = points if is_whole else marks.in_points(self.suite.public_share, points)
+        if not self.is_attempted:
+            blank = tuple(replace(check, passed=0, failure=None) for check in self.checks)
+            return ExerciseResult(name, out_of, 0.0, Outcome.NOT_ATTEMPTED, blank)
+        rules = [CheckResult(RULES, True, 0, 1, 0, self.broken_rule)] if self.broken_rule else []
         with np.errstate(all="ignore"):
-            pattern = find_pattern(self.mismatches)
+            pattern = find_pattern([each.error for each in self.failed if isinstance(each.error, Mismatch)])
         return ExerciseResult(
-            self.exercise,
+            name,
             out_of,
-            self.score(points),
+            marks.in_points(self.share, points),
             Outcome.PASSED if self.passed else Outcome.FAILED,
-            tuple(self.checks),
+            (*rules, *self.checks),
             pattern,
             recognise(self.fingerprint, known, sum(check.cases for check in self.checks)),
             self.borrowed,
         )
 
-    def _record(self, case: str, fault: BaseException, answer: Answer) -> None:
-        reply = answer.reply
-        complaint = "".join(reply.kinds[:1]).lower() if reply and isinstance(fault, Raised) else str(fault)
-        self.fingerprint[case] = symptom(complaint, reply.value if reply else None)
-        self.out_of_time = isinstance(fault, Stopped) and fault.out_of_time
-        if isinstance(fault, Mismatch):
-            self.mismatches.append(fault)
+    def _run_check(self, check: Check, excused: bool) -> bool:
+        """Returns whether it was charged for a changed input."""
+        before, charged = len(self.failed), False
+        failure = None
+        for case in check.cases:
+            if self._has_given_up:
+                self.failed.append(FailedCase(check, case, None))
+                failure = failure or NOT_RUN
+                continue
+            error, calls = self._try_in_time(check, case)
+            if error is None and calls.changed and not excused:
+                error, charged = _changed_input(calls), True
+            if error is not None:
+                self._record(check, case, error, calls)
+                failure = failure or self._explain(error, check, calls)
+        passed = len(check.cases) - (len(self.failed) - before)
+        self.checks.append(CheckResult(check.title, check.public, check.weight, len(check.cases), passed, failure))
+        return charged
 
-    def _explain(self, fault: BaseException, answer: Answer) -> Failure:
-        return answer.failure(None if isinstance(fault, Raised) else str(fault) or "This does not hold.")
+    @property
+    def _has_given_up(self) -> bool:
+        never_ends = self.overruns >= MAX_OVERRUNS_FROM_THE_START and not self._has_ended
+        return never_ends or (self.overruns > 0 and self._seconds_left <= 0)
 
-    def _illustrate(self, failures: list[Failure], fault: BaseException) -> None:
-        """Draws for the first failure shown that has something to draw."""
-        draw: Callable[[], Any] | None = getattr(fault, "draw", None)
-        if draw and self.pictures and len(failures) == 1:
-            with suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):  # wild values cost no mark
-                failures[0] = replace(failures[0], pictures=tuple(draw()))
-            self.pictures = not failures[0].pictures
+    def _try_in_time(self, check: Check, case: str) -> tuple[BaseException | None, Calls]:
+        """Once a case has run out of time, the others share one more allowance, in brief turns."""
+        host = self.session.host
+        limit = host.limits.cpu_seconds
+        host.seconds_left = allowed = _brief(limit) if self.overruns else self._seconds_left
+        error, calls = self._try(check, case, self._shared)
+        self._seconds_left -= allowed - host.seconds_left
+        if _is_out_of_time(error):
+            if not self.overruns:
+                self.is_slow |= allowed < limit  # the cases before it, which did end, took much of the time
+                self._seconds_left = limit
+            self.overruns += 1
+        else:
+            self._has_ended = True
+        fault = calls.reply and calls.reply.fault
+        is_stub = fault and fault.is_placeholder and fault.function.partition(".")[0] in (self.suite.name, "")
+        self._has_run_code |= not is_stub
+        return error, calls
+
+    def _try(self, check: Check, case: str, shared: dict[bytes, Reply]) -> tuple[BaseException | None, Calls]:
+        in_place = self.suite.exercise.in_place or self.suite.is_free_form
+        calls = Calls(self.session, self.lent, shared, in_place=in_place)
+        return run_case(check, check.cases[case], calls, self.work.notebook.values), calls
+
+    def _record(self, check: Check, case: str, error: BaseException, calls: Calls) -> None:
+        fault = fault_of(error)
+        returned = calls.reply.value if calls.reply else None
+        self.fingerprint[case] = symptom(fault.kind.lower() if fault else complaint(error), returned)
+        self.failed.append(FailedCase(check, case, error, calls.may_tell_more))
+
+    def _explain(self, error: BaseException, check: Check, calls: Calls) -> Failure:
+        """Only the first public failure with something to draw is drawn. `retell` draws for the final result."""
+        failure = explain(error, check, calls)
+        wanted = self.pictures and check.public and not any(c.failure and c.failure.pictures for c in self.checks)
+        return _illustrated(failure, error) if wanted else failure
 
 
-def _fault(check: Check, answer: Answer, arguments: Mapping[str, Any]) -> BaseException | None:
-    """Why the answer fails this case, or None. Anything else that goes wrong, a skip included, is ours."""
-    try:
-        with np.errstate(all="ignore"):
-            check.function(**arguments, **{check.exercise: answer})
-    except (AssertionError, Raised, Stopped) as fault:
-        return fault
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        if type(error).__name__ == "Failed":  # pytest.fail
-            return AssertionError(str(error))
-        frames, folder = traceback.extract_tb(error.__traceback__), Path(check.function.__code__.co_filename).parent
-        last = next((frame for frame in reversed(frames) if Path(frame.filename).parent == folder), frames[-1])
-        place = f"{Path(last.filename).name}, line {last.lineno}"
-        raise BrokenCheck(f"{check.function.__name__} ended with {error!r} in {place}") from error
-    return None
+def _brief(limit: float) -> float:
+    return max(limit / 20, 0.1)
+
+
+def _is_out_of_time(error: BaseException | None) -> bool:
+    return isinstance(error, Stopped) and error.out_of_time
+
+
+def _changed_input(calls: Calls) -> AssertionError | None:
+    return AssertionError(CHANGED.format(calls.changed)) if calls.changed else None
+
+
+def _illustrated(failure: Failure, error: BaseException | None) -> Failure:
+    if draw := getattr(error, "draw", None):
+        with suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):  # wild values cost no mark
+            return replace(failure, pictures=tuple(draw()))
+    return failure

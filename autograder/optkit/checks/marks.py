@@ -5,29 +5,25 @@ from fractions import Fraction
 
 from optkit.records import CheckResult
 
-PUBLIC_SHARE = Fraction(1, 5)
+
+def exact(number: float) -> Fraction:
+    """The number as it was typed: 0.1 is a tenth, and 1 / 3 a third."""
+    return Fraction(number).limit_denominator(10**6)
 
 
-def public_points(points: float) -> float:
-    return _cents(Fraction(str(points)) * PUBLIC_SHARE)
-
-
-def score(points: float, checks: Sequence[CheckResult]) -> float:
-    """Public checks share a fifth of the points and hidden ones the rest, by weight, then by case.
-
-    Rounds down, so that only an answer that passes everything has full marks.
-    """
+def share(checks: Sequence[CheckResult], public_share: Fraction) -> Fraction:
+    """Public checks share their part of the points and hidden ones the rest, by weight, then by case."""
     public = _passed([check for check in checks if check.public])
     hidden = _passed([check for check in checks if not check.public])
-    return _cents(Fraction(str(points)) * (PUBLIC_SHARE * public + (1 - PUBLIC_SHARE) * hidden))
+    return public_share * public + (1 - public_share) * hidden
+
+
+def in_points(earned: Fraction, points: float) -> float:
+    """Rounds down, so that only an answer that passes everything has full marks."""
+    return int(earned * exact(points) * 100) / 100
 
 
 def _passed(checks: Sequence[CheckResult]) -> Fraction:
-    if not checks:
-        return Fraction(0)
-    earned = sum((Fraction(check.weight) * check.passed / check.cases for check in checks), Fraction(0))
-    return earned / sum(Fraction(check.weight) for check in checks)
-
-
-def _cents(points: Fraction) -> float:
-    return int(points * 100) / 100
+    total = sum(exact(check.weight) for check in checks)
+    earned = sum(exact(check.weight) * check.passed / check.cases for check in checks)
+    return Fraction(earned) / total if total else Fraction(0)

@@ -48,11 +48,11 @@ def symptom(complaint: str, returned: Any) -> list[float]:
 
 
 def _arrays(value: Any) -> Iterator[Array]:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         for item in value[:100]:
             yield from _arrays(item)
-    elif isinstance(value, np.ndarray | np.generic | int | float):
-        yield (np.real(value).astype(float).ravel() if isinstance(value, np.ndarray) else np.real([value]) * 1.0)
+    elif isinstance(value, np.ndarray | np.generic | int | float) and np.asarray(value).dtype.kind in "biufc":
+        yield np.real(np.asarray(value)).astype(float).ravel()
 
 
 def recognise(seen: Fingerprint, known: Sequence[tuple[str, Fingerprint]], cases: int) -> tuple[str, ...]:

@@ -1,51 +1,112 @@
-"""A file's cells of code, as Python that parses."""
+"""The cells of code in a notebook, a script or a Markdown file."""
 
 import ast
 import json
 import re
 import textwrap
-import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-MAGIC = re.compile(r"^([ \t]*)(?:%{1,2}[A-Za-z]|![^=]|\?|[\w.]+\?{1,2}$|\w+\s*=\s*[!%]|pip3? install ).*", re.M)
-TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.M)
-RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-i[ \t]+)?['\"]?(?:[\w.]*/)*(\w+)\b.*", re.M)
-PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:| +\.\.\.:)(?: |$)", re.M)
-FOREIGN_CELL = re.compile(r"\s*%%(bash|sh|script|html|javascript|js|latex|markdown|svg|writefile|file)\b")
-WRITEFILE = re.compile(r"\s*%%(?:write)?file\s+(\S+\.py)\s*\n")
-STATEMENT_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
-UNFINISHED = re.compile(r"never closed|unterminated triple|unexpected EOF")
-MAX_JOINS = 60  # of pieces of one statement: text in the first column of a string or a bracket
+WRITEFILE = re.compile(r"\s*%%(?:write)?file\s+(?:-a\s+)?(\S+\.py)\s*\n")
+FENCED = re.compile(r"^ {0,3}(?:```|~~~)+([^\n]*)\n(.*?)(?:^ {0,3}(?:```|~~~)|\Z)", re.M | re.S)
+DEFINITION = re.compile(r"^[ \t]*(?:def|class) \w", re.M)
+COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility.\n"
+COLAB_CELL = re.compile(r"\A# %%(?:time|timeit|capture|prun)\b.*\n((?:#.*\n?)*)")
+COLAB_LINE = re.compile(r"^# ([ \t]+%.*|%[A-Za-z].*)", re.M)
 
 
 @dataclass(frozen=True)
 class Cell:
     label: str  # "cell 12", or the name of a .py file
     source: str
-
-
-@dataclass(frozen=True)
-class Unparsed:
-    line: int
-    cause: str
-    defines: str  # the function that the broken text starts to define, if any
+    is_script: bool = False  # a whole file, which may have been exported from many cells
+    is_text: bool = False  # a Markdown or raw cell that has a definition in it
+    grade_id: str = ""  # the exercise that nbgrader tests in this cell
+    tested_after: tuple[str, ...] = ()  # the exercises that otter tests after it
 
 
 def notebook_cells(text: str) -> list[Cell]:
-    """The code cells, whatever the metadata says. Raises ValueError if this is no notebook."""
+    """The code, whatever the metadata says. Raises ValueError if this is no notebook."""
     try:
-        sources = [(cell.get("cell_type", "code"), cell.get("source") or "") for cell in json.loads(text)["cells"]]
-        return [
-            Cell(f"cell {number}", _tidy(source if isinstance(source, str) else "".join(source)))
-            for number, (kind, source) in enumerate(sources, 1)
-            if kind == "code"
-        ]
+        document, _ = json.JSONDecoder(strict=False).raw_decode(text.lstrip())  # whatever follows it is ignored
+        sheets = document.get("worksheets") or [document]  # format 3 has worksheets
+        found = [cell for sheet in sheets for cell in sheet["cells"]]
+        cells = [_cell(f"cell {number}", cell) for number, cell in enumerate(found, 1)]
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError("it has no list of cells") from error
+    return [cell for cell in cells if cell]
+
+
+def _cell(label: str, cell: dict[str, Any]) -> Cell | None:
+    source = _tidy("".join(cell.get("source") or cell.get("input") or ""))
+    if cell.get("cell_type", "code") == "code":
+        return Cell(label, source, grade_id=_grade_id(cell), tested_after=_otter_tests(cell))
+    if not DEFINITION.search(source):
+        return None
+    blocks = [textwrap.dedent(code) for _, code in FENCED.findall(source)]
+    return Cell(label, "\n".join(blocks) or source, is_text=True)
+
+
+def _grade_id(cell: dict[str, Any]) -> str:
+    with suppress(KeyError, TypeError, AttributeError):
+        role = cell["metadata"]["nbgrader"]
+        if role["grade"] and not role.get("solution"):
+            return exercise_name(role["grade_id"])
+    return ""
+
+
+def _otter_tests(cell: dict[str, Any]) -> tuple[str, ...]:
+    with suppress(KeyError, TypeError):
+        return tuple(map(exercise_name, cell["metadata"]["otter"]["tests"]))
+    return ()
+
+
+def exercise_name(label: str) -> str:
+    """What another tool's name for a test is called here: `q1.1` is `q1_1`."""
+    return re.sub(r"\W", "_", label)
+
+
+def markdown_cells(text: str) -> list[Cell]:
+    """The blocks of Python in a notebook that jupytext, Quarto or marimo saved as Markdown."""
+    blocks = [code for language, code in FENCED.findall(_tidy(text)) if re.search("python|code-cell", language, re.I)]
+    return [Cell(f"code block {number}", code) for number, code in enumerate(blocks, 1)]
 
 
 def script_cells(name: str, text: str) -> list[Cell]:
-    return [Cell(name, _tidy(text))]
+    text = _tidy(text)
+    if "marimo.App(" in text and (cells := _marimo_cells(text)):
+        return cells
+    return [Cell(name, _without_colabs_comments(text), is_script=True)]
+
+
+def _without_colabs_comments(text: str) -> str:
+    """Colab's export turns a line with a magic into a comment, and a cell that starts with one too."""
+    first, *rest = text.split(COLAB_NOTICE)
+    restored = [first]
+    for part in rest:
+        part = COLAB_CELL.sub(lambda cell: "\n" + re.sub(r"^# ?", "", cell[1], flags=re.M), part)
+        restored.append(COLAB_LINE.sub(r"\1", part))
+    return COLAB_NOTICE.join(restored)
+
+
+def _marimo_cells(text: str) -> list[Cell]:
+    """marimo saves a cell as a decorated function that returns the cell's names."""
+    try:
+        nodes = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    cells: list[Cell] = []
+    for node in nodes:
+        if isinstance(node, ast.With):  # the set-up cell
+            body = node.body
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef) and node.decorator_list:
+            is_cell = ast.unparse(node.decorator_list.pop(0)).startswith("app.cell")
+            body = [inner for inner in node.body if not isinstance(inner, ast.Return)] if is_cell else [node]
+        else:
+            continue
+        cells.append(Cell(f"cell {len(cells) + 1}", "\n".join(map(ast.unparse, body))))
+    return cells
 
 
 def _tidy(source: str) -> str:
@@ -55,63 +116,9 @@ def _tidy(source: str) -> str:
 
 def written_files(cells: list[Cell]) -> dict[str, list[Cell]]:
     """The modules that `%%writefile` cells would have made."""
-    found = ((WRITEFILE.match(cell.source), cell) for cell in cells)
-    return {match[1]: script_cells(match[1], cell.source[match.end() :]) for match, cell in found if match}
-
-
-def parse(source: str) -> tuple[list[ast.stmt], list[Unparsed], bool]:
-    """The statements that parse, those that do not, and whether notebook commands were left out."""
-    if FOREIGN_CELL.match(source):
-        return [], [], True
-    whole = _parse(source)
-    if isinstance(whole, list):
-        return whole, [], False
-    python = PROMPT.sub("", source) if PROMPT.match(source.lstrip()) else source  # pasted from a console
-    python = MAGIC.sub(r"\1pass", RUN.sub(r"\1from \2 import *", TIMED.sub(r"\1", python)))
-    whole = _parse(textwrap.dedent(python))
-    statements, unparsed = (whole, []) if isinstance(whole, list) else _parse_piecewise(python)
-    return statements, unparsed, python != source
-
-
-def _parse(source: str) -> list[ast.stmt] | SyntaxError:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source).body
-    except SyntaxError as error:
-        return error
-    except (RecursionError, MemoryError):
-        return SyntaxError("nested too deeply")
-
-
-def _parse_piecewise(source: str) -> tuple[list[ast.stmt], list[Unparsed]]:
-    """Parses each top-level statement by itself, so that one error costs only its own statement."""
-    lines = source.split("\n")
-    starts = [n for n, line in enumerate(lines) if n == 0 or _starts_statement(line, lines[n - 1])]
-    starts.append(len(lines))
-    statements: list[ast.stmt] = []
-    unparsed = []
-    piece, spare = 0, 20 * len(source)  # joining is rationed, which keeps the time linear
-    while piece < len(starts) - 1:
-        first, end = starts[piece], piece + 1
-        text = "\n".join(lines[first : starts[end]])
-        parsed = error = _parse(text)
-        while isinstance(parsed, SyntaxError) and UNFINISHED.search(parsed.msg) and spare > 0:
-            end += 1
-            if end == len(starts) or end - piece > MAX_JOINS:
-                break
-            joined = "\n".join(lines[first : starts[end]])
-            parsed, spare = _parse(joined), spare - len(joined)
-        if isinstance(parsed, list):
-            statements += [ast.increment_lineno(node, first) for node in parsed]
-            piece = end
-        else:
-            assert isinstance(error, SyntaxError)
-            name = re.search(r"^\s*def\s+(\w+)", text, re.M)
-            cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
-            unparsed.append(Unparsed(first + (error.lineno or 1), cause, name[1] if name else ""))
-            piece += 1
-    return statements, unparsed
-
-
-def _starts_statement(line: str, previous: str) -> bool:
-    return bool(STATEMENT_START.match(line)) and not previous.startswith("@")
+    files: dict[str, list[Cell]] = {}
+    for cell in cells:
+        if match := WRITEFILE.match(cell.source):
+            earlier = files.get(match[1], []) if " -a " in match[0] else []
+            files[match[1]] = earlier + script_cells(match[1], cell.source[match.end() :])
+    return files

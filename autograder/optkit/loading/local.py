@@ -1,83 +1,70 @@
-"""A host in this very process, for a student's own machine: no fork, no signals, so it works anywhere."""
+"""A host in this very process, for a student's own machine. Values cross by the same codec as in the sandbox."""
 
-import ctypes
 import threading
 import time
 import warnings
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-import numpy as np
-
 from optkit.loading.guest import Guest
-from optkit.loading.session import Reply
-from optkit.values.functions import Portable, Stopped, assemble
+from optkit.loading.session import OUT_OF_TIME, Host
+from optkit.loading.watchdog import TICK, Allowance, Interrupt, end_for_good, students_line
+from optkit.settings import Limits
+from optkit.values.codec import MB
+from optkit.values.faults import Fault
+from optkit.values.functions import Stopped
+from optkit.values.line import CheckEnd, StudentEnd
 
-OUT_OF_TIME = "It was still running when its time was up, and was stopped. Does every loop end?"
-
-
-class _Interrupt(Stopped):
-    def __init__(self) -> None:
-        super().__init__(OUT_OF_TIME, out_of_time=True)
-
-
-class _Park(BaseException):
-    """Made in the thread that it is thrown into, and never finished: no `except` gets past that."""
-
-    def __init__(self) -> None:
-        threading.Event().wait()
+OUT_OF_MEMORY = "It used more memory than the limit allows, and was stopped. Does a list or an array grow without end?"
 
 
-class LocalHost:
-    def __init__(self, namespace: dict[str, Any] | None = None) -> None:
-        self.seconds_left = 0.0
+class Runaway(Stopped):
+    """A call that was stopped, with the line that it had reached and what it had printed."""
+
+    def __init__(self, reason: str, place: Fault, printed: str) -> None:
+        super().__init__(reason, out_of_time=True)
+        self.place, self.printed = place, printed
+
+
+class LocalHost(Host):
+    def __init__(self, namespace: dict[str, Any] | None = None, limits: Limits | None = None) -> None:
+        super().__init__(limits or Limits())
         self.namespace = namespace
-        self.guest = Guest(namespace)
 
-    def load(self, *args: Any) -> list[tuple[int, str]]:
-        return list(self._watch(lambda: self.guest.load(*args)))
+    def _connect(self) -> CheckEnd:
+        ours, theirs = CheckEnd(self.limits.value_mb * MB), StudentEnd(self.limits.value_mb * MB)
+        guest = Guest(theirs, self.namespace)
+        theirs.exchange = ours.respond
+        ours.exchange = lambda request: theirs.respond(request) if ours.depth else self._exchange(guest, request)
+        return ours
 
-    def call(self, *args: Any) -> Reply:
-        name, positional, named, lent = args
-        positional, named = list(map(_copy, positional)), {key: _copy(value) for key, value in named.items()}
-        return Reply(**self._watch(lambda: self.guest.call(name, positional, named, lent)))
+    def _exchange(self, guest: Guest, request: bytes) -> bytes:
+        with redirect_stdout(guest.output), redirect_stderr(guest.output), warnings.catch_warnings(action="ignore"):
+            return self._watched(guest, request)
 
-    def discard(self) -> None:
-        self.guest = Guest(self.namespace)
-
-    def _watch(self, work: Callable[[], Any]) -> Any:
-        outcome: Future[Any] = Future()
+    def _watched(self, guest: Guest, request: bytes) -> bytes:
+        """Answers the request in a thread of its own, which can be stopped."""
+        outcome: Future[bytes] = Future()
 
         def run() -> None:
-            with suppress(_Interrupt):
+            with suppress(Interrupt):
                 try:
-                    outcome.set_result(work())
+                    outcome.set_result(guest.end.respond(request))
                 except BaseException as error:
                     outcome.set_exception(error)
 
         thread = threading.Thread(target=run, daemon=True)
-        output = self.guest.output
-        with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings(action="ignore"):
-            started = time.monotonic()
-            thread.start()
-            try:
-                thread.join(max(self.seconds_left, 0))
-                finished = outcome.done()
-            finally:  # also when the student presses the stop button
-                self.seconds_left -= time.monotonic() - started
-                for exception in (_Interrupt, _Park):
-                    if not outcome.done():
-                        identity = ctypes.c_ulong(thread.ident or 0)
-                        ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(exception))
-                        thread.join(0.2)
-        if not finished:
-            raise _Interrupt
+        allowance = Allowance(self.seconds_left, self.limits.memory_mb)
+        thread.start()
+        try:
+            thread.join(TICK)
+            while not outcome.done():
+                if allowance.out_of_time or allowance.out_of_memory:
+                    reason = OUT_OF_TIME if allowance.out_of_time else OUT_OF_MEMORY
+                    raise Runaway(reason, students_line(thread), guest.output.getvalue())
+                thread.join(TICK)
+        finally:  # also when the student presses the stop button
+            self.seconds_left -= time.monotonic() - allowance.started
+            end_for_good(thread, outcome.done)
         return outcome.result()
-
-
-def _copy(argument: Any) -> Any:
-    if isinstance(argument, Portable):
-        return assemble(*argument.recipe)
-    return argument.copy() if isinstance(argument, np.ndarray) else argument

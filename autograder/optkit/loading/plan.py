@@ -1,29 +1,27 @@
-"""Which of a file's statements the answers need. Nothing is run here."""
+"""One way to load a file: the statements to run, and what came of running them."""
 
 import ast
-import marshal
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+import linecache
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from optkit.loading.cells import Cell, written_files
-from optkit.loading.guest import MAIN, Program, Step
-from optkit.loading.statements import Statement, read_cell
+from optkit.loading.statements import Statement
 from optkit.records import printable
+from optkit.values.faults import MAIN, Fault
+
+QUICK_SECONDS = 2.0  # for a plan that should have nothing slow in it
 
 
 @dataclass
-class Plan:
-    program: Program
-    statements: list[Statement] = field(default_factory=list)  # by step number
-    unusable: dict[str, str] = field(default_factory=dict)  # why a name has no definition, and where
-    repairs: list[str] = field(default_factory=list)
+class Listing:
+    """The text of the student's files, and what is wrong with it."""
+
+    sources: dict[str, tuple[str, str]] = field(default_factory=dict)  # label and text, by the file name in the code
+    unparsed: dict[str, str] = field(default_factory=dict)  # by the name that a syntax error cost: its cause and place
 
     def place(self, filename: str, line: int) -> str:
         """Where a line is, and what it says."""
-        label, source = self.program["sources"].get(filename, ("your code", ""))
+        label, source = self.sources.get(filename, ("your code", ""))
         text = "".join(source.split("\n", line)[line - 1 : line]).strip() if line > 0 else ""
         return printable(f"{label}, line {line}: {text}", 300)
 
@@ -31,130 +29,83 @@ class Plan:
         return self.place(statement.code.co_filename, statement.node.lineno)
 
 
-def make_plan(
-    cells: list[Cell],
-    given: Sequence[Cell],
-    exercises: Collection[str],
-    helpers: Mapping[str, list[Cell]] = {},
-) -> Plan:
-    """The given code and the stubs come first, so that whatever the student deleted is still there."""
-    plan = Plan({"modules": {}, "sources": {}, "guarded": []})
-    lesson = _read(given, plan)
-    plan.repairs.clear()
-    own = _read(cells, plan)
-    _explain_definitions(own, exercises, plan)
-    worked = [statement for statement in own if not (statement.is_stub and statement.binds & set(exercises))]
-    prelude = [statement for statement in lesson if statement.is_import or statement.is_definition]
-    prelude += _needed([s for s in lesson if s not in prelude], _all(s.uses for s in prelude), exercises)
-    needed = _needed([*prelude, *worked], set(exercises), exercises)
-    called = _all(s.calls for s in needed if s.is_definition) & _all(s.binds for s in needed)
-    plan.program["guarded"] = sorted(called | _all(s.binds for s in prelude if s.is_import or s.is_definition))
-    plan.program["modules"][MAIN] = _steps(needed, plan)
+@dataclass(eq=False)
+class Plan:
+    listing: Listing
+    modules: dict[str, list[Statement]]  # the file's own are under MAIN
+    lesson: frozenset[str] = frozenset()  # the text of each statement that students were given
+    guarded: tuple[str, ...] = ()  # functions and modules that a stray assignment must not replace
+    cells: list[int] | None = None  # to run as a kernel does: each statement's cell, which an error ends
+    patient: bool = False  # its code may take the whole of `load_seconds`
+    note: str = ""  # for the student, if an exercise is marked on this plan
+    failed: dict[Statement, Fault] = field(default_factory=dict)  # filled in by loading it
+    has_loaded: bool = False
+    is_whole: bool = False  # it has all of the student's statements
+    never_ends: bool = False  # whichever statements are left out
+    original: "Plan | None" = None  # of an edited plan
+    is_running: bool = False  # in the student's own kernel, so it is there to be read and not to be loaded
 
-    restored = _all(s.binds for s in needed) - _all(s.binds for s in own) - set(exercises)
-    if restored and not any(statement.sets_any_name for statement in own):
-        plan.repairs.append(f"The lesson's own {_listed(restored)} stood in, as your file no longer has that code.")
-    familiar = {(s.code.co_code, s.code.co_names) for s in lesson} | {(s.code.co_code, s.code.co_names) for s in needed}
-    if extra := sum((s.code.co_code, s.code.co_names) not in familiar for s in worked):
-        plan.repairs.append(f"Top-level statements that no answer needs were not run ({extra} of your own).")
-    _add_helpers(needed, {**helpers, **written_files(cells)}, exercises, plan)
-    return plan
+    @property
+    def statements(self) -> list[Statement]:
+        """Those of all modules, by step number. The file's own come last."""
+        return [statement for name in self._order for statement in self.modules[name]]
 
+    @property
+    def _order(self) -> list[str]:
+        return sorted(self.modules, key=lambda name: name == MAIN)
 
-def _read(cells: Sequence[Cell], plan: Plan) -> list[Statement]:
-    statements: list[Statement] = []
-    with_magic = []
-    for cell in cells:
-        parsed = read_cell(cell.source)
-        plan.program["sources"][parsed.filename] = (cell.label, cell.source)
-        statements += parsed.statements
-        with_magic += [cell.label] if parsed.had_magic else []
-        for unparsed in parsed.unparsed[:20]:
-            problem = f"Syntax error ({printable(unparsed.cause, 200)}) in {plan.place(parsed.filename, unparsed.line)}"
-            plan.repairs.append(f"Left out: {problem}")
-            plan.unusable[unparsed.defines] = problem
-    if with_magic:
-        plan.repairs.append(f"Notebook commands (% and !) were left out: {printable(', '.join(with_magic), 200)}.")
-    return statements
+    def with_edit(self, statement: Statement, node: ast.stmt) -> "Plan":
+        """The plan with another statement in the place of one. It loads into the process that this one has."""
+        edited = statement.edited(node)
+        modules = {name: [edited if s is statement else s for s in own] for name, own in self.modules.items()}
+        return replace(self, modules=modules, failed={}, original=self.original or self)
 
+    def continues(self, other: "Plan") -> bool:
+        """Whether a kernel that has run the other need only go on to have run this one."""
+        done = other.statements
+        return bool(self.cells and other.cells) and self.statements[: len(done)] == done
 
-def _explain_definitions(statements: list[Statement], exercises: Collection[str], plan: Plan) -> None:
-    for name in exercises:
-        definitions = [s for s in statements if s.is_definition and name in s.binds]
-        worked = [s for s in definitions if not s.is_stub]
-        if len(worked) > 1:
-            plan.repairs.append(f"{name} is defined {len(worked)} times. The last counts: {plan.place_of(worked[-1])}")
-        if worked and definitions[-1].is_stub:
-            plan.repairs.append(f"The empty {name} below your answer was ignored.")
+    def program(self, skip: set[Statement], start: int = 0) -> dict[str, Any]:
+        """What a Runner is sent. The steps before `start` have been run."""
+        modules: dict[str, list[tuple[Any, ...]]] = {}
+        number = 0
+        for name in self._order:
+            modules[name] = []
+            cells = self.cells if name == MAIN else None
+            for position, each in enumerate(self.modules[name]):
+                if each not in skip and (number >= start or name != MAIN):
+                    cell, salvage = (cells[position], ()) if cells else (None, each.salvage)
+                    names = " ".join(each.binds)
+                    modules[name].append(
+                        (number, each.marshalled, salvage, names, each.is_import, each.may_be_slow, cell)
+                    )
+                number += 1
+        used = {statement.code.co_filename for statement in self.statements}
+        sources = {filename: text for filename, (_, text) in self.listing.sources.items() if filename in used}
+        return {"modules": modules, "sources": sources, "guarded": self.guarded, "resume": start > 0}
 
+    def where(self, fault: Fault) -> str:
+        """The student's own line."""
+        if not fault.line:
+            return ""
+        if fault.filename in self.listing.sources:
+            return self.listing.place(fault.filename, fault.line)
+        text = linecache.getline(fault.filename, fault.line).strip() if self.is_running else ""
+        return printable(f"{fault.function}, line {fault.line}: {text}", 300)
 
-def _needed(statements: list[Statement], wanted: set[str], exercises: Collection[str]) -> list[Statement]:
-    """Those that set a wanted name, or a name that one of those uses, and so on; in their order."""
-    imported = _all(s.binds for s in statements if s.is_import)
-    settled = _all(s.binds for s in statements if not (s.script_only or s.is_stub))
-    fixed = _all(s.binds for s in statements if s.sets_a_fixed_value)
-    # Calling a set-up function sets what it alters. Calling an answer is an experiment.
-    effects = {name: s.alters for s in statements if s.is_definition for name in s.binds - set(exercises)}
-    setters = defaultdict(list)
-    for statement in statements:
-        alters = _all(effects.get(name, ()) for name in statement.uses) | statement.alters
-        if statement.is_definition and not getattr(statement.node, "decorator_list", None):
-            alters = set()
-        elif statement.uses.isdisjoint(exercises):
-            alters |= statement.passes - fixed
-        for name in statement.binds | (alters - imported):
-            if not (statement.script_only and name in settled):
-                setters[name].append(statement)
-    chosen = {s for s in statements if s.sets_any_name or "setrecursionlimit" in s.code.co_names}
-    pending = [*wanted, *_all(statement.uses for statement in chosen)]
-    while pending:
-        for statement in setters.pop(pending.pop(), ()):
-            if statement not in chosen:
-                chosen.add(statement)
-                pending += statement.uses
-    return [statement for statement in statements if statement in chosen]
+    def why_missing(self, name: str) -> str:
+        """Why a name has no definition, if that is known."""
+        for statement, fault in reversed(self.failed.items()):
+            if name in statement.binds:
+                return f"Could not run {self._problem(statement, fault)}"
+        return self.listing.unparsed.get(name, "")
 
+    def repairs(self, exercise: str) -> list[str]:
+        """What to tell a student whose exercise is marked on this plan."""
+        repairs = [f"{exercise} was marked {self.note}."] if self.note else []
+        if self.cells is None:  # otherwise their own kernel has shown them these errors
+            repairs += [f"Left out: {self._problem(statement, fault)}" for statement, fault in self.failed.items()]
+        return repairs
 
-def _add_helpers(
-    users: list[Statement], files: Mapping[str, list[Cell]], exercises: Collection[str], plan: Plan
-) -> None:
-    """Plans each module of the student's own that the needed code imports, wherever in the upload it lies."""
-    unplanned = dict(files)
-    words = set(exercises)
-    while unplanned and users:
-        importing = (node for s in users for node in ast.walk(s.node) if isinstance(node, ast.Import | ast.ImportFrom))
-        imported = {
-            part
-            for node in importing
-            for name in (getattr(node, "module", None), *(alias.name for alias in node.names))
-            for part in (name or "").split(".")
-        }
-        found = [path for path in unplanned if _module_name(path) in imported]
-        users = []
-        for path in found:
-            words |= {word for _, source in plan.program["sources"].values() for word in re.findall(r"\w+", source)}
-            statements = [s for s in _read(unplanned.pop(path), plan) if not s.is_stub]
-            if _module_name(path) not in plan.program["modules"]:
-                needed = _needed(statements, words, exercises)
-                plan.program["modules"][_module_name(path)] = _steps(needed, plan)
-                plan.repairs.append(f"Your module {printable(path, 100)} was loaded too.")
-                users += needed
-
-
-def _module_name(path: str) -> str:
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem == "__init__" else file.stem
-
-
-def _steps(statements: list[Statement], plan: Plan) -> list[Step]:
-    first = len(plan.statements)
-    plan.statements += statements
-    return [(first + n, marshal.dumps(s.code), sorted(s.binds), s.is_import) for n, s in enumerate(statements)]
-
-
-def _all(sets: Iterable[Iterable[str]]) -> set[str]:
-    return set().union(*sets)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(sorted(names))
+    def _problem(self, statement: Statement, fault: Fault) -> str:
+        return f"{self.listing.place_of(statement)} ({printable(fault.text, 300)})"

@@ -1,143 +1,195 @@
-"""One submission's code, kept loaded: it is loaded afresh whenever a call leaves its process unusable."""
+"""A plan, kept loaded in a host: it is loaded afresh whenever a call leaves the process unusable."""
 
-import ast
-import linecache
-import re
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from optkit.loading.plan import Plan
-from optkit.records import printable
+from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
+from optkit.loading.plan import QUICK_SECONDS, Plan
+from optkit.loading.statements import Statement
+from optkit.settings import Limits
+from optkit.values.codec import Garbled
+from optkit.values.faults import Fault, fault_of, read_fault
 from optkit.values.functions import Counted, Stopped
+from optkit.values.line import ROOT, CheckEnd
 
-LOAD_SECONDS = 2.0
 LOAD_TRIES = 4
+OUT_OF_TIME = "It was still running when its time was up, and was stopped. Does every loop end?"
+INTERFERED = "It interfered with the process that runs it, and was stopped."
+TOO_SLOW, ENDED = Fault("TooSlow", "it ran too long"), Fault("Ended", "it ended the process")
 
 
 @dataclass(frozen=True)
 class Reply:
     value: Any = None
-    error: str = ""
-    kinds: Sequence[str] = ()  # the exception's class and its bases
-    filename: str = ""
-    line: int = 0
-    function: str = ""
-    changed: Sequence[str] = ()
+    same: Any = None  # the key of the argument that came back as the value
+    fault: Fault | None = None
+    changes: tuple[tuple[Any, str, Any], ...] = ()  # each changed input's key, name and new value
     printed: str = ""
 
 
-class Host(Protocol):
-    """Where a Guest runs. Its `load` and `call` are the Guest's, and raise Stopped if they had to be ended."""
+class Host(ABC):
+    """Where a Guest runs. Requests to it raise Stopped if it had to be ended."""
 
-    seconds_left: float
+    grace = 1.0  # a run of checks is stopped at this multiple of its time
 
-    def load(self, *args: Any) -> list[tuple[int, str]]: ...
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.seconds_left = 0.0
+        self.loaded: tuple[Plan, list[str]] | None = None  # with the names that the reference stands in for
+        self.has_seen_inputs = False
+        self.stuck: dict[Statement, tuple[float, Fault]] = {}  # statements that did not end, and in what time
+        self._end: CheckEnd | None = None
 
-    def call(self, *args: Any) -> Reply: ...
+    @property
+    def end(self) -> CheckEnd:
+        self._end = self._end or self._connect()
+        return self._end
 
     def discard(self) -> None:
-        """Ends the Guest. The next `load` gets a new one."""
+        """Ends the Guest. The next request gets a new one."""
+        self._end, self.loaded, self.has_seen_inputs = None, None, False
+
+    def release(self) -> None:
+        """Ends a case: takes back what was lent. Raises Stopped if the Guest has left too much behind."""
+        if self._end:
+            self._end.forget()
+
+    @abstractmethod
+    def _connect(self) -> CheckEnd: ...
 
 
 class Session:
-    def __init__(self, host: Host, plan: Plan | None) -> None:
-        """Without a plan, the host's Guest already holds the code."""
-        self.host = host
-        self.plan = plan
-        self.unusable = dict(plan.unusable) if plan else {}
-        self.repairs = dict.fromkeys(plan.repairs if plan else ())
-        self._skip: set[int] = set()
-        self._tries_left = LOAD_TRIES
-        self._borrowed: list[str] | None = None  # what the running Guest was loaded with, if there is one
+    def __init__(self, host: Host, plan: Plan) -> None:
+        self.host, self.plan = host, plan
 
-    def begin(self, seconds: float, lent: Mapping[str, Counted]) -> None:
-        """Starts a run of checks, which share this much time. Loading is not counted in it."""
-        self._load(sorted(lent))
-        self.host.seconds_left = seconds
-
-    def call(self, name: str, args: list[Any], kwargs: dict[str, Any], lent: Mapping[str, Counted]) -> Reply:
-        if self._borrowed is None:
-            seconds = self.host.seconds_left
-            self.host.seconds_left = seconds - self._load(sorted(lent))
-        if not self._tries_left:
-            raise Stopped("Your file could not be loaded: its top-level code never ends.", out_of_time=True)
+    def prepare(self, lent: Mapping[str, Counted]) -> None:
+        """Loads the plan unless it is loaded. That is not counted in the time for the checks."""
+        wanted = (self.plan, sorted(lent))
+        if self.plan.is_running or self.host.loaded == wanted:
+            return
+        seconds = self.host.seconds_left
         try:
-            reply = self.host.call(name, args, kwargs, dict(lent))
-        except Stopped:
-            self._discard()
+            self.plan.never_ends = self.plan.never_ends or not self._load(wanted[1])
+        finally:
+            self.host.seconds_left = seconds
+        if self.plan.never_ends:
+            raise Stopped("Your file could not be loaded: its top-level code never ends.", out_of_time=True)
+        self.host.loaded = wanted
+
+    def perform(
+        self,
+        number: int,
+        name: str,
+        operation: str,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        lent: Mapping[str, Counted],
+        output_limit: int = MAX_OUTPUT,
+    ) -> Reply:
+        """As `Guest.perform`."""
+        request = ("perform", number, name, operation, args, kwargs, None if number else dict(lent), output_limit)
+        self.host.has_seen_inputs |= operation not in ("get", "getattr") and (name, operation) != (ALL_NAMES, "getitem")
+        try:
+            return _read_reply(self.host.end.request("call", ROOT, request))
+        except Exception as error:
+            if fault := fault_of(error):  # in sending the value back
+                return Reply(fault=fault)
             raise
-        if "MemoryError" in reply.kinds:
-            self._discard()  # or what it hoarded would starve the next exercise
-        return reply
 
-    def where(self, reply: Reply) -> str:
-        if not reply.line:
-            return ""
-        if self.plan:
-            return self.plan.place(reply.filename, reply.line)
-        return f"{reply.function}, line {reply.line}: {linecache.getline(reply.filename, reply.line).strip()}"
-
-    def why_missing(self, reply: Reply) -> str:
-        """If the call failed for want of a definition that could not be loaded: the cause."""
-        undefined = re.match(r"NameError: name '(\w+)'", reply.error)
-        name = undefined[1] if undefined else reply.function if "NotImplementedError" in reply.kinds else None
-        return self.unusable.get(name, "") if name else ""
-
-    def _discard(self) -> None:
-        self.host.discard()
-        self._borrowed = None
-
-    def _load(self, borrowed: list[str]) -> float:
-        """Loads the plan unless it is loaded, and returns the seconds that the successful try took."""
-        while self.plan and self._borrowed != borrowed and self._tries_left:
-            self.host.seconds_left = LOAD_SECONDS
-            clock = _StepClock(len(self.plan.statements))
+    def _load(self, borrowed: list[str]) -> bool:
+        """Leaves out a statement that hangs or crashes, and tries again. Returns whether it loaded."""
+        host, plan = self.host, self.plan
+        start = 0
+        if host.loaded and plan.continues(host.loaded[0]) and host.loaded[1] == borrowed:
+            start = len(host.loaded[0].statements)
+            plan.failed |= host.loaded[0].failed
+        elif host.loaded and (host.loaded[0].original or host.loaded[0]) is not (plan.original or plan):
+            host.discard()  # another plan's statements may have changed a library
+        seconds = host.limits.load_seconds if plan.patient else min(QUICK_SECONDS, host.limits.load_seconds)
+        statements = plan.statements
+        skip = {statement for statement, (given, _) in host.stuck.items() if given >= seconds}
+        for tries_left in reversed(range(LOAD_TRIES)):
+            if not tries_left:  # the last try runs only what cannot take long
+                slow = (s for s in statements if s.may_be_slow and not (s.is_definition or s.is_import))
+                host.stuck |= dict.fromkeys(set(slow) - skip, (seconds, TOO_SLOW))
+                skip |= host.stuck.keys()
+            plan.failed |= {statement: host.stuck[statement][1] for statement in statements if statement in skip}
+            clock, may_tell = _StepClock(statements), not host.has_seen_inputs
+            host.seconds_left = seconds
             try:
-                trouble = self.host.load(self.plan.program, sorted(self._skip), borrowed, clock)
+                faults = self._run(plan.program(skip, start), borrowed, clock, statements)
             except Stopped as stop:
-                self._discard()
-                self._drop(self.plan, clock.slowest() if stop.out_of_time else clock.step, stop)
+                host.discard()
+                start = 0
+                if culprit := clock.slowest() if stop.out_of_time else clock.running:
+                    host.stuck[culprit] = (seconds, TOO_SLOW) if stop.out_of_time else (float("inf"), ENDED)
+                    skip.add(culprit)
                 continue
-            for number, error in trouble:
-                self._note(self.plan, number, error)
-            self._borrowed = borrowed
-            return LOAD_SECONDS - self.host.seconds_left
-        return 0.0
+            if may_tell:  # or an error's message could give away the hidden cases
+                plan.failed |= faults
+            plan.has_loaded = True
+            return True
+        return False
 
-    def _drop(self, plan: Plan, number: int, stop: Stopped) -> None:
-        self._note(plan, number, "it ran too long" if stop.out_of_time else "it ended the process")
-        self._skip.add(number)
-        self._tries_left -= 1
-        if self._tries_left == 1:  # the last try runs only what cannot take long
-            for number, statement in enumerate(plan.statements):
-                slow = any(isinstance(node, ast.While | ast.For | ast.Call) for node in ast.walk(statement.node))
-                if slow and not statement.is_definition:
-                    self._skip.add(number)
-            self.repairs["After three such statements, all top-level loops and calls were left out."] = None
+    def _run(
+        self, program: dict[str, Any], borrowed: list[str], clock: "_StepClock", statements: list[Statement]
+    ) -> dict[Statement, Fault]:
+        try:
+            faults = self.host.end.request("call", ROOT, ("load", program, borrowed, clock.start))
+            self.host.release()
+            if type(faults) is not list:
+                raise Garbled
+            return {statements[number]: read_fault(fault) for number, fault in faults[:200]}
+        except Garbled:
+            raise Stopped(INTERFERED) from None
+        except Exception as error:
+            if isinstance(error, TypeError | ValueError | IndexError) or fault_of(error):
+                raise Stopped(INTERFERED) from None
+            raise
 
-    def _note(self, plan: Plan, number: int, error: str) -> None:
-        if 0 <= number < len(plan.statements):
-            statement = plan.statements[number]
-            problem = f"{plan.place_of(statement)} ({printable(error, 300)})"
-            self.repairs[f"Left out: {problem}"] = None
-            self.unusable |= dict.fromkeys(statement.binds, f"Could not run {problem}")
+
+def _read_reply(fields: Any) -> Reply:
+    if type(fields) is not tuple or len(fields) != 5:
+        raise Garbled
+    value, same, fault, changes, printed = fields
+    if type(changes) is not list or type(printed) is not str or not (same is None or _is_key(same)):
+        raise Garbled
+    for change in changes:
+        if type(change) is not tuple or len(change) != 3 or not _is_key(change[0]) or type(change[1]) is not str:
+            raise Garbled
+    try:
+        return Reply(value, same, None if fault is None else read_fault(fault), tuple(changes), printed)
+    except ValueError:
+        raise Garbled from None
+
+
+def _is_key(key: Any) -> bool:
+    return type(key) is tuple and all(type(part) in (int, str) for part in key)
 
 
 class _StepClock:
-    """Told of each step as it starts, so that the one that hangs or crashes is known."""
+    """Is told of each step as it starts, so that the one that hangs or crashes is known."""
 
-    def __init__(self, steps: int) -> None:
-        self.steps, self.step, self.since = steps, -1, time.monotonic()
-        self.spent: Counter[int] = Counter()
+    def __init__(self, statements: list[Statement]) -> None:
+        self._statements = statements
+        self.running: Statement | None = None
+        self._since = time.monotonic()
+        self._spent: Counter[Statement] = Counter()
 
-    def __call__(self, step: Any) -> None:
+    def start(self, number: int) -> None:
+        self._charge()
+        self.running = self._statements[number] if type(number) is int else None
+
+    def slowest(self) -> Statement | None:
+        self._charge()
+        return next((statement for statement, _ in self._spent.most_common(1)), None)
+
+    def _charge(self) -> None:
         now = time.monotonic()
-        self.spent[self.step] += int((now - self.since) * 1e6)
-        self.step, self.since = step if step in range(self.steps) else -1, now
-
-    def slowest(self) -> int:
-        self(self.step)
-        return self.spent.most_common(1)[0][0]
+        if self.running:
+            self._spent[self.running] += int((now - self._since) * 1e6)
+        self._since = now

@@ -1,21 +1,23 @@
-"""Top-level statements, and the names that each one sets and uses."""
-
-import __future__
+"""Top-level statements, compiled, and the names that each one sets and uses."""
 
 import ast
 import copy
 import dis
 import hashlib
+import marshal
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from types import CodeType
 
-from optkit.loading.cells import Unparsed, parse
+from optkit.loading.cells import exercise_name
+from optkit.loading.salvage import salvaged, without_unused_imports
+from optkit.loading.syntax import Unparsed, parse
 
 DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 IMPORTS = ast.Import | ast.ImportFrom
+SLOW = ast.Call | ast.While | ast.For | ast.comprehension | ast.Pow | IMPORTS
 LOAD_GLOBAL, LOAD_NAME, STORE_NAME, STORE_GLOBAL = (
     dis.opmap[name] for name in ("LOAD_GLOBAL", "LOAD_NAME", "STORE_NAME", "STORE_GLOBAL")
 )
@@ -25,75 +27,136 @@ LOAD_GLOBAL, LOAD_NAME, STORE_NAME, STORE_GLOBAL = (
 class Statement:
     node: ast.stmt
     code: CodeType
+    text: str
     binds: frozenset[str]
     uses: frozenset[str]
     alters: frozenset[str]  # `x[0] = 1`, `x.append(1)`, `global x`; in a definition, once it is called
     passes: frozenset[str]  # `fill(x)`, which may or may not change it
     script_only: bool  # under `if __name__ == "__main__":`
 
-    @property
+    @cached_property
     def is_definition(self) -> bool:
         return isinstance(self.node, DEFINITIONS)
 
-    @property
+    @cached_property
     def is_import(self) -> bool:
         return isinstance(self.node, IMPORTS)
 
-    @property
+    @cached_property
     def sets_any_name(self) -> bool:
         if isinstance(self.node, ast.ImportFrom):
             return self.node.names[0].name == "*"
         return not self.is_definition and bool(self.uses & {"exec", "globals"})
 
-    @property
+    @cached_property
     def sets_a_fixed_value(self) -> bool:
         """One that no call can change."""
         return isinstance(self.node, ast.FunctionDef) or isinstance(getattr(self.node, "value", None), ast.Constant)
+
+    @cached_property
+    def may_be_slow(self) -> bool:
+        if isinstance(self.node, ast.FunctionDef) and not (self.node.decorator_list or self.node.args.defaults):
+            return False
+        return any(isinstance(node, SLOW) for node in ast.walk(self.node))
 
     @cached_property
     def calls(self) -> set[str]:
         functions = (node.func for node in ast.walk(self.node) if isinstance(node, ast.Call))
         return {function.id for function in functions if isinstance(function, ast.Name)} & self.uses
 
-    @property
+    @cached_property
+    def imported(self) -> set[str]:
+        """Each part of each dotted name in its imports."""
+        names = []
+        for node in ast.walk(self.node) if "import" in self.text else ():
+            if isinstance(node, IMPORTS):
+                names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+        return {part for name in names for part in name.split(".")}
+
+    @cached_property
+    def checked(self) -> set[str]:
+        """The exercises that it checks, as `check("grad")` and otter's `grader.check("q1")` do."""
+        names = set()
+        for node in ast.walk(self.node) if "check" in self.code.co_names else ():
+            match node:
+                case ast.Call(ast.Name("check") | ast.Attribute(attr="check"), [ast.Constant(name) | ast.Name(name)]):
+                    names.add(exercise_name(str(name)))
+        return names
+
+    @cached_property
     def is_stub(self) -> bool:
-        """A function with nothing in it but its docstring and a placeholder."""
-        return isinstance(self.node, ast.FunctionDef) and all(map(_is_placeholder, self.node.body))
+        """A definition with nothing in it but docstrings and placeholders, or `name = ...`."""
+        return isinstance(self.node, DEFINITIONS | ast.Assign) and _is_placeholder(self.node)
+
+    @cached_property
+    def marshalled(self) -> bytes:
+        return marshal.dumps(self.code)
+
+    @cached_property
+    def salvage(self) -> tuple[bytes, ...]:
+        """The code for what may still work when the statement as a whole fails."""
+        return tuple(marshal.dumps(_compile(node, self.code.co_filename)) for node in salvaged(self.node))
+
+    def edited(self, node: ast.stmt) -> "Statement":
+        """Another statement in the place of this one. Raises SyntaxError if it does not compile."""
+        return _statement(node, self.code.co_filename, ast.unparse(node), self.script_only)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parsed:
     filename: str  # made from the text, so that a cell compiles to the same code wherever it stands
-    statements: list[Statement]
-    unparsed: list[Unparsed]
+    sources: dict[str, str]  # its own, and those of the cells that an export has wrapped in it
     had_magic: bool
+    runs: bool  # whether a kernel would run it
+    statements: list[Statement] = field(default_factory=list)
+    unparsed: list[tuple[str, Unparsed]] = field(default_factory=list)  # each with its file name
 
 
-@lru_cache(maxsize=128)  # most cells of most submissions are the lesson's own
+@lru_cache(maxsize=256)  # most cells of most submissions are the lesson's own
 def read_cell(source: str) -> Parsed:
     filename = f"[cell {hashlib.sha256(source.encode()).hexdigest()[:12]}]"
-    nodes, unparsed, had_magic = parse(source)
-    statements = []
-    for node, script_only in _flatten(nodes):
+    syntax, lines = parse(source), source.split("\n")
+    parsed = Parsed(filename, {filename: source}, syntax.had_magic, syntax.runs)
+    parsed.unparsed += [(filename, unparsed) for unparsed in syntax.unparsed]
+    for node, script_only in _flatten(syntax.nodes):
+        if wrapped := _wrapped_magic(node):
+            inner = read_cell(wrapped)
+            parsed.sources |= inner.sources
+            parsed.statements += inner.statements
+            parsed.unparsed += inner.unparsed
+            continue
         try:
-            statements.append(_statement(node, filename, script_only))
-        except (
-            SyntaxError,
-            RecursionError,
-            MemoryError,
-            ValueError,
-        ) as error:  # `return` outside a function…
-            line, cause = getattr(error, "lineno", node.lineno), getattr(error, "msg", "nested too deeply")
-            unparsed.append(Unparsed(line or node.lineno, cause, getattr(node, "name", "")))
-    return Parsed(filename, statements, unparsed, had_magic)
+            parsed.statements.append(_statement(node, filename, _text(node, lines), script_only))
+        except (SyntaxError, RecursionError, MemoryError, ValueError) as error:  # `return` outside a function…
+            line, cause = getattr(error, "lineno", None) or node.lineno, getattr(error, "msg", "nested too deeply")
+            parsed.unparsed.append((filename, Unparsed(line, cause, getattr(node, "name", ""))))
+    return parsed
+
+
+def _text(node: ast.stmt, lines: list[str]) -> str:
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    if isinstance(node, IMPORTS) or node.col_offset or ";" in lines[(node.end_lineno or first) - 1]:
+        return ast.unparse(node)  # it may share its line
+    return "\n".join(lines[first - 1 : node.end_lineno])
+
+
+def _wrapped_magic(node: ast.stmt) -> str:
+    """The cell or line that nbconvert's export, or the kernel's history, has made a call of."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments)):
+            match method, [getattr(argument, "value", None) for argument in arguments]:
+                case "run_cell_magic", [str(name), str(options), str(body)]:
+                    return f"%%{name} {options}\n{body}"
+                case "run_line_magic", [str(name), str(rest)]:
+                    return f"%{name} {rest}"
+    return ""
 
 
 def _flatten(nodes: list[ast.stmt], script_only: bool = False) -> Iterator[tuple[ast.stmt, bool]]:
     for node in nodes:
         match node:
-            case ast.If(test=ast.Compare(left=ast.Name("__name__"), ops=[ast.Eq()])):
+            case ast.If(test=ast.Compare(left=ast.Name("__name__"), ops=[ast.Eq()]), orelse=[]):
                 yield from _flatten(node.body, script_only=True)
-                yield from _flatten(node.orelse, script_only)
             case ast.Import() | ast.ImportFrom():  # one name that is missing must not take the others along
                 for alias in node.names:
                     single = copy.copy(node)
@@ -105,42 +168,22 @@ def _flatten(nodes: list[ast.stmt], script_only: bool = False) -> Iterator[tuple
                 yield node, script_only
 
 
-def _statement(node: ast.stmt, filename: str, script_only: bool) -> Statement:
-    if isinstance(node, ast.FunctionDef):
-        node.body = _without_unused_imports(node)
-    _forgive_calls(node)
+def _compile(node: ast.stmt, filename: str) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
-        # Annotations stay unevaluated: a type whose import has gone must not cost the function.
-        code = compile(ast.Module([node], []), filename, "exec", __future__.annotations.compiler_flag, True)
+        code: CodeType = compile(ast.Module([node], []), filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
+    return code
+
+
+def _statement(node: ast.stmt, filename: str, text: str, script_only: bool) -> Statement:
+    if isinstance(node, ast.FunctionDef):
+        node.body = without_unused_imports(node)
+    code = _compile(node, filename)
     binds = frozenset(_names(code, STORE_NAME))
     everywhere = list(_nested(code))
     uses = frozenset(name for inner in everywhere for name in _names(inner, LOAD_GLOBAL, LOAD_NAME))
     mutated, passed = _touched(node)
     alters = {name for inner in everywhere for name in _names(inner, STORE_GLOBAL)} | (uses & mutated)
-    return Statement(node, code, binds, uses, frozenset(alters), uses & passed, script_only)
-
-
-def _forgive_calls(node: ast.stmt) -> None:
-    """Within a top-level `if`, a call that fails, such as a change of folder, must not take the rest along."""
-    if isinstance(node, ast.If):
-        for block in (node.body, node.orelse):
-            for position, inner in enumerate(block):
-                _forgive_calls(inner)
-                if isinstance(inner, ast.Expr):
-                    forgiving = ast.Try([inner], [ast.ExceptHandler(None, None, [ast.Pass()])], [], [])
-                    block[position] = ast.fix_missing_locations(ast.copy_location(forgiving, inner))
-
-
-def _without_unused_imports(function: ast.FunctionDef) -> list[ast.stmt]:
-    if not any(isinstance(node, IMPORTS) for node in function.body):
-        return function.body
-    used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-    return [
-        ast.copy_location(ast.Pass(), node)
-        if isinstance(node, IMPORTS) and not any((a.asname or a.name).partition(".")[0] in used for a in node.names)
-        else node
-        for node in function.body
-    ]
+    return Statement(node, code, text, binds, uses, frozenset(alters), uses & passed, script_only)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -194,4 +237,8 @@ def _is_placeholder(node: ast.stmt) -> bool:
             return True
         case ast.Raise(exc=ast.Name("NotImplementedError") | ast.Call(func=ast.Name("NotImplementedError"))):
             return True
+        case ast.Assign(value=ast.Constant(value)):
+            return value is ...
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef(bases=[]):
+            return all(map(_is_placeholder, node.body))
     return False

@@ -2,13 +2,12 @@
 
 import marshal
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import FunctionType
 from typing import Any
 
 import numpy as np
-
-from optkit.values import plain
 
 DEFAULT_BUDGET = 20_000
 
@@ -21,36 +20,54 @@ class Stopped(BaseException):
         self.out_of_time = out_of_time
 
 
+class OverBudget(Stopped):
+    """The first notice of too many calls. It is raised in the student's code, so their process can go on."""
+
+
 class Counted:
-    """A function that stays with the check, which counts its calls and stops at the budget."""
+    """A function that stays with the check, which counts its calls and stops at the budget.
+
+    f = Counted(lambda x: x @ x, budget=100)
+    minimise(f, np.ones(3))
+    assert f.calls < 50
+    """
 
     def __init__(self, function: Callable[..., Any], budget: int = DEFAULT_BUDGET, name: str = "") -> None:
         self.function = function
         self.budget = budget
         self.name = self.__name__ = name or getattr(function, "__name__", "function").strip("<>")
         self.calls = 0
+        self.takes_arrays = False  # where the answer was given arrays, it may hand on a list of numbers as one
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         self.calls += 1
-        self.enforce_budget()
-        value = self.function(*map(_own, args), **{key: _own(item) for key, item in kwargs.items()})
-        return value.copy() if isinstance(value, np.ndarray) else value
+        if self.calls > self.budget:
+            raise (OverBudget if self.calls == self.budget + 1 else Stopped)(self._complaint())
+        if self.takes_arrays:
+            args = tuple(map(_as_array, args))
+            kwargs = kwargs and {name: _as_array(value) for name, value in kwargs.items()}
+        return self.function(*args, **kwargs)
 
     def enforce_budget(self) -> None:
         if self.calls > self.budget:
-            raise Stopped(
-                f"It called {self.name} more than {self.budget:,} times, far more than this case needs, "
-                "and was stopped. Does every loop end?"
-            )
+            raise Stopped(self._complaint())
+
+    def _complaint(self) -> str:
+        return (
+            f"It called {self.name} more than {self.budget:,} times, far more than this case needs, "
+            "and was stopped. Does every loop end?"
+        )
 
     def __str__(self) -> str:
         return self.name
 
 
-def _own(argument: Any) -> Any:
-    if isinstance(argument, list | tuple):
-        argument = plain(argument)
-    return np.array(argument) if isinstance(argument, np.ndarray | list) else argument
+def _as_array(argument: Any) -> Any:
+    if type(argument) in (list, tuple, np.matrix):
+        with suppress(ValueError, TypeError):
+            if (array := np.array(argument)).dtype.kind in "biufc":
+                return array
+    return argument
 
 
 class Portable:

@@ -1,0 +1,156 @@
+"""All that one case of a check asks of the student's code."""
+
+import copy
+from collections.abc import Callable, Mapping
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
+from optkit.loading.session import INTERFERED, Reply, Session
+from optkit.records import printable
+from optkit.values import show
+from optkit.values.changes import can_change, updated
+from optkit.values.codec import MB, Garbled
+from optkit.values.faults import as_exception
+from optkit.values.functions import Counted, Stopped
+from optkit.values.proxy import Proxy, label_of
+
+FUNCTIONS = (FunctionType, MethodType, BuiltinFunctionType, np.ufunc)
+MAX_ITERATED = 16  # times the limit for one value, from all of a case's iterators
+MAX_SHOWN = 4  # calls
+
+
+class Calls:
+    """A change that the student's code makes to an argument is made to the original too, until the case ends."""
+
+    def __init__(
+        self, session: Session, lent: Mapping[str, Counted], shared: dict[bytes, Reply], *, in_place: bool
+    ) -> None:
+        self.session, self.lent, self.in_place = session, lent, in_place
+        self.shared = shared  # the replies to `once`, by its arguments
+        self.history: list[tuple[str, str, tuple[Any, ...], dict[str, Any]]] = []
+        self.reply: Reply | None = None  # to the latest request
+        self.changed = ""  # the first array that was changed although it must not be
+        self.may_tell_more = False  # whether what came back could hold the inputs of other cases
+        self.leaves_traces = False  # in the student's namespace
+        self.echo: tuple[Callable[[str], Any], int] | None = None
+        self._number = 0
+        self._inputs: dict[object, Any] = {}
+        self._originals: dict[int, tuple[Any, Any]] = {}
+        self._counted: list[Counted] = []
+        self._iterated = 0
+
+    def perform(
+        self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any], *, once: bool = False
+    ) -> Any:
+        """On the named answer, or without a name, on the first argument."""
+        args, kwargs = self._with_counters(args, kwargs)
+        self.history.append((name, operation, args, kwargs))
+        self.reply = None
+        key = self.session.host.end.encode((name, args)) if once else b""
+        reply = self.shared.get(key) or self._request(name, operation, args, kwargs)
+        self.reply = reply
+        self.may_tell_more |= self.session.host.has_seen_inputs or key in self.shared
+        if once and not self.session.host.end.has_borrowed:
+            self.shared[key] = reply
+        for counted in self._counted:
+            counted.enforce_budget()
+        for place, parameter, value in reply.changes:
+            self._carry_back(place, parameter, value)
+        if self.echo:
+            self.echo[0](reply.printed)
+        if reply.fault:
+            raise as_exception(reply.fault)
+        original = self._inputs.get(reply.same)
+        return reply.value if original is None or not self._mirrors(original) else original
+
+    def close(self) -> None:
+        for value, before in reversed(self._originals.values()):
+            updated(value, before)
+        if self.reply and self.reply.fault and self.reply.fault.is_a("MemoryError"):
+            self.session.host.discard()  # or what it hoarded would starve the next exercise
+        elif self.leaves_traces:
+            self.session.host.discard()
+        self.session.host.release()
+
+    def describe(self) -> str:
+        """The latest call as the student would type it, after those that made and used its object."""
+        shown = [entry for entry in self.history if entry[1] != "getattr"] or self.history
+        if self.history and self.history[-1][0]:
+            shown = self.history[-1:]
+        elif self.history and self.history[-1][1] == "getattr":
+            shown.append(self.history[-1])
+        if len(shown) <= MAX_SHOWN:
+            return "\n".join(_as_typed(*entry) for entry in shown)
+        first, *last = (_as_typed(*entry) for entry in (shown[0], *shown[1 - MAX_SHOWN :]))
+        return "\n".join([first, f"… {len(shown) - MAX_SHOWN} more …", *last])
+
+    def _request(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Reply:
+        host = self.session.host
+        for key, argument in (*enumerate(args if name else args[1:]), *kwargs.items()):
+            if can_change(argument):
+                self._inputs[self._number, key] = argument
+        try:
+            if not self._number:
+                self.session.prepare(self.lent)
+            end = host.end
+            end.observer, received = self._on_proxy, end.received
+            output_limit = self.echo[1] if self.echo else MAX_OUTPUT
+            self._number += 1
+            reply = self.session.perform(self._number - 1, name, operation, args, kwargs, self.lent, output_limit)
+            self._iterated += end.received - received if operation == "next" else 0
+            if self._iterated > MAX_ITERATED * host.limits.value_mb * MB:
+                raise Stopped("It kept yielding values, far more than this case needs. Does every loop end?")
+        except (Stopped, Garbled) as stop:
+            host.discard()
+            raise stop if isinstance(stop, Stopped) else Stopped(INTERFERED) from None
+        return reply
+
+    def _on_proxy(self, operation: str, proxy: Proxy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self.perform("", operation, (proxy, *args), kwargs)
+
+    def _with_counters(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Every function gets a budget, so that an endless loop around it ends soon."""
+        args = tuple(map(_counted, args))
+        kwargs = {key: _counted(value) for key, value in kwargs.items()}
+        given = (*args, *kwargs.values())
+        counters = [each for each in given if type(each) is Counted]
+        takes_arrays = any(type(each) is np.ndarray for each in given)
+        for counted in (*counters, *self.lent.values()):
+            counted.takes_arrays = takes_arrays
+        self._counted += [counted for counted in counters if counted not in self._counted[-8:]]
+        return args, kwargs
+
+    def _mirrors(self, original: Any) -> bool:
+        """An array that must stay as it is does so here, and the checks that follow judge the right input."""
+        return self.in_place or type(original) is not np.ndarray
+
+    def _carry_back(self, place: object, parameter: str, value: Any) -> None:
+        original = self._inputs.get(place)
+        if original is not None and self._mirrors(original):
+            self._originals.setdefault(id(original), (original, copy.deepcopy(original)))
+            updated(original, value)
+        elif not self.in_place and not self.changed:
+            self.changed = printable(parameter, 40)
+
+
+def _counted(argument: Any) -> Any:
+    is_function = type(argument) in FUNCTIONS or type(argument).__name__ in ("partial", "Answer")
+    return Counted(argument) if is_function else argument
+
+
+def _as_typed(name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    if name == ALL_NAMES:
+        return "".join(map(str, args[:1]))
+    if not name:
+        name, args = printable(label_of(args[0]), 60), args[1:]
+    if operation in ("getattr", "setattr"):
+        return " = ".join([f"{name}.{args[0]}", *map(show, args[1:])])
+    shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in kwargs.items())]
+    if operation in ("get", "defaults"):
+        return name
+    if operation == "call":
+        return f"{name}({', '.join(shown)})"
+    return f"{operation}({', '.join([f'<{name}>', *shown])})"

@@ -1,0 +1,78 @@
+"""A student's file as one sequence of statements, beside the lesson that it grew from."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from optkit.loading.cells import Cell
+from optkit.loading.plan import Listing
+from optkit.loading.statements import Parsed, Statement, read_cell
+from optkit.loading.syntax import Unparsed
+from optkit.records import printable
+
+CELL_MARKER = re.compile(r"# ?%%|# In\[[ \d]*\]:")
+MAX_LISTED = 20  # syntax errors of one cell
+
+
+class Script:
+    def __init__(self, cells: Sequence[Cell], listing: Listing, exercises: Collection[str] = ()) -> None:
+        """Text cells count only for those of the exercises that no code cell answers."""
+        self.listing = listing
+        self.statements: list[Statement] = []
+        self.cells: list[int | None] = []  # each statement's; None if a kernel would not run that cell
+        self.checks: dict[str, list[int]] = defaultdict(list)  # by exercise: the statements above each check of it
+        self.errors: list[Unparsed] = []
+        self.repairs: list[str] = []
+        answered = {name for cell in cells if not cell.is_text for name in _answers(read_cell(cell.source))}
+        with_magic = []
+        for cell in cells:
+            parsed = read_cell(cell.source)
+            if cell.is_text:
+                found = sorted(_answers(parsed).intersection(exercises) - answered)
+                if not found:
+                    continue
+                self.repairs.append(f"{cell.label} is a text cell. It was run as code, for {', '.join(found)}.")
+            elif parsed.had_magic:
+                with_magic.append(cell.label)
+            self._add(cell, parsed, answered if cell.is_text else set())
+        if with_magic:
+            self.repairs.append(f"Notebook commands (% and !) were left out: {printable(', '.join(with_magic), 200)}.")
+
+    def _add(self, cell: Cell, parsed: Parsed, taken: set[str]) -> None:
+        self.listing.sources |= {filename: (cell.label, text) for filename, text in parsed.sources.items()}
+        if cell.grade_id:
+            self.checks[cell.grade_id].append(len(self.statements))
+        first = len(self.statements)
+        for statement, part in zip(parsed.statements, _parts(cell, parsed), strict=True):
+            for name in statement.checked - {cell.grade_id}:
+                self.checks[name].append(len(self.statements))
+            if taken.isdisjoint(statement.binds):
+                self.statements.append(statement)
+                self.cells.append(first + part if (parsed.runs or cell.is_script) and not cell.is_text else None)
+        for name in cell.tested_after:
+            self.checks[name].append(len(self.statements))
+        for filename, error in () if cell.is_text else parsed.unparsed[:MAX_LISTED]:
+            problem = f"Syntax error ({printable(error.cause, 200)}) in {self.listing.place(filename, error.line)}"
+            self.errors.append(error)
+            self.repairs.append(f"Left out: {problem}")
+            self.listing.unparsed[error.defines] = problem
+
+
+def _answers(parsed: Parsed) -> set[str]:
+    return {name for statement in parsed.statements if not statement.is_stub for name in statement.binds}
+
+
+def _parts(cell: Cell, parsed: Parsed) -> list[int]:
+    """For each statement, the position of the first one that was in the same cell before the file was exported."""
+    if not cell.is_script:
+        return [0] * len(parsed.statements)
+    markers = [number for number, line in enumerate(cell.source.split("\n")) if CELL_MARKER.match(line)]
+    firsts: dict[object, int] = {}
+    parts = []
+    for position, statement in enumerate(parsed.statements):
+        key: object = statement.code.co_filename  # a wrapped cell has one of its own
+        if key == parsed.filename:
+            key = bisect(markers, statement.node.lineno - 1) if markers else position
+        parts.append(firsts.setdefault(key, position))
+    return parts

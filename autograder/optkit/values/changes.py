@@ -1,0 +1,77 @@
+"""Carrying a change to a copy back to its original, as if there had been no copy."""
+
+import random
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+COLLECTIONS = (list, dict, set, bytearray, deque)
+
+
+def can_change(value: Any) -> bool:
+    kind = type(value)
+    if kind is tuple:
+        return any(map(can_change, value))
+    return issubclass(kind, (np.ndarray, *COLLECTIONS, *GENERATORS)) or _is_table(kind)
+
+
+def _is_table(kind: type) -> bool:
+    module = str(kind.__module__)
+    return module.startswith("scipy.sparse") or (
+        module.startswith("pandas") and kind.__name__ in ("DataFrame", "Series")
+    )
+
+
+def updated(old: Any, new: Any) -> Any:
+    """`old`, changed in place to equal `new`. Where that cannot be done, `new` itself."""
+    if type(old) is not type(new) or not can_change(old):
+        return new
+    if isinstance(old, np.ndarray):
+        return _updated_array(old, new)
+    if isinstance(old, tuple):
+        items = _updated_items(old, new)
+        return old if len(old) == len(new) and all(a is b for a, b in zip(old, items, strict=True)) else tuple(items)
+    if isinstance(old, list):
+        old[:] = _updated_items(old, new)
+    elif _is_table(type(old)):
+        vars(old).update(vars(new))
+    elif isinstance(old, dict):
+        entries = {key: updated(old[key], item) if key in old else item for key, item in new.items()}
+        old.clear()
+        old.update(entries)
+    elif isinstance(old, set | bytearray | deque):
+        old.clear()
+        (old.update if isinstance(old, set) else old.extend)(new)
+    elif isinstance(old, np.random.Generator):
+        old.bit_generator.state = new.bit_generator.state
+    elif isinstance(old, np.random.RandomState):
+        old.set_state(new.get_state(legacy=False))
+    else:
+        old.setstate(new.getstate())
+    return old
+
+
+def _updated_items(old: Any, new: Any) -> list[Any]:
+    """An array is updated in its place. Other items are replaced, or sorting a list of lists would mix them up."""
+    items = list(new)
+    seen = set()
+    for position, (before, after) in enumerate(zip(old, new, strict=False)):
+        if isinstance(before, np.ndarray | tuple | dict) and len(old) == len(new) and id(before) not in seen:
+            seen.add(id(before))
+            items[position] = updated(before, after)
+    return items
+
+
+def _updated_array(old: Any, new: Any) -> Any:
+    if (old.shape, old.dtype) != (new.shape, new.dtype):
+        return new
+    was_writeable = old.flags.writeable  # a term's instances are not, so that no check changes one by accident
+    try:
+        old.flags.writeable = True
+    except ValueError:
+        return new
+    old[...] = new
+    old.flags.writeable = was_writeable
+    return old
