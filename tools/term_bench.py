@@ -18,7 +18,7 @@ from optgrade.gradebook.marks import Marks, full_result
 from optgrade.model.course import Course
 from optgrade.model.results import Result
 from optgrade.model.submissions import Submission
-from optgrade.services.matching import match_class
+from optgrade.services.publish import publish
 from optgrade.services.term import open_term
 from tools.bench import ROOT, optgrade
 from tools.classroom import Classroom
@@ -59,7 +59,7 @@ def make_term(root: Path, size: int, results: list[Result]) -> None:
                 book.submissions.add(name, submission, [("answers.py", f"# {name} {number}".encode())])
             for (stored,) in book.submissions.histories(name).values():
                 book.submissions.add_result(name, stored.digest, "made-up", rng.choice(results))
-            match_class(book, name)
+            publish(term, name)
 
 
 def main() -> None:
@@ -67,10 +67,8 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
     sizes = parser.parse_args().sizes
     steps = {
-        "`report`, writing every page for the first time": ["report"],
-        "`report` again": ["report"],
+        "`report`": ["report"],
         "`override`, which also keeps the term's files current": ["override", "week04", "s7", 50, "--reason", "timing"],
-        "`report` after that": ["report"],
     }
     with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
         results = real_results(Path(work))

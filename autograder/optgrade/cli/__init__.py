@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that none pays for the others."""
 
+import gc
 import logging
 import os
 import sys
@@ -15,6 +16,7 @@ from optkit.records import printable
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to submissions, not to small matrices
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]  # optional, and most of nbgrader's import time
+    gc.set_threshold(20_000)  # imports and records make many objects and no garbage; this saves a tenth of a command
     log = logging.getLogger("optgrade")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.DEBUG if os.environ.get("OPTGRADE_DEBUG") else logging.INFO)

@@ -25,7 +25,7 @@ class Marking:
         self, assignment: Assignment, participant: Participant, history: History, decisions: Sequence[Decision]
     ) -> None:
         self.assignment, self.policy = assignment, assignment.policy
-        self.participant, self.history = participant, history
+        self.participant, self.history, self.log = participant, history, decisions
         self.stored = counting(history) if history else None
         self.summary = (self.stored.summary or PENDING) if self.stored else NO_SUBMISSION
         self.work = self.stored.digest if self.stored else ""

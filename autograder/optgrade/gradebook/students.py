@@ -1,7 +1,9 @@
 """The term's students, and who each of them is in each assignment."""
 
 import difflib
+import re
 import sqlite3
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -117,26 +119,27 @@ def _unused(key: str, taken: set[str]) -> str:
 
 
 def find(participants: Iterable[Participant], typed: str) -> Participant:
-    """By any of their ids, or by a name that is theirs alone, in any order of its parts."""
-    known = defaultdict(list)
-    exact = []
+    """By any of their ids in any case, or by a name that is theirs alone, with its parts in any order."""
+    by_id, by_name = defaultdict(list), defaultdict(list)
     for participant in participants:
         if typed == participant.key:
             return participant
-        if typed in participant.ids:
-            exact.append(participant)
-        for spelling in {_spelling(text) for text in (participant.key, participant.name, *participant.ids)} - {""}:
-            known[spelling].append(participant)
-    match exact or known.get(_spelling(typed), []):
+        for id in {id.casefold() for id in (participant.key, *participant.ids)}:
+            by_id[id].append(participant)
+        by_name[_name_parts(participant.name)].append(participant)
+    by_name.pop((), None)
+    fitting = by_id.get(typed.casefold()) or by_name.get(_name_parts(typed), [])
+    match [participant for participant in fitting if typed in participant.ids] or fitting:
         case [participant]:
             return participant
         case []:
-            close = difflib.get_close_matches(_spelling(typed), known, n=1)
-            hint = f"Did you mean {known[close[0]][0].key}?" if close else "Use the `student` column of grades.csv."
+            known = by_id | {named[0].name.casefold(): named for named in by_name.values()}
+            close = difflib.get_close_matches(typed.casefold(), known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "Use the `student` column of grades.csv."
             raise UserError(f"There is no student {typed!r} in the gradebook. {hint}")
         case several:
             raise UserError(f"{typed!r} could be {' or '.join(each.key for each in several)}. Use one of these.")
 
 
-def _spelling(text: str) -> str:
-    return " ".join(sorted(text.casefold().replace(",", " ").split()))
+def _name_parts(name: str) -> tuple[str, ...]:
+    return tuple(sorted(re.findall(r"[^\s,.'’-]+", unicodedata.normalize("NFKC", name).casefold())))

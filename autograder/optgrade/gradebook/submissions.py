@@ -80,6 +80,9 @@ class Submissions:
             histories[submission.id].append(stored)
         return dict(histories)
 
+    def exist(self, assignment: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM submissions WHERE assignment = ?", [assignment]).fetchone())
+
     def add(self, assignment: str, submission: Submission, work: Files | Result, modified: float = 0) -> None:
         """Stores the files, or the refusal to read them, unless this attempt is stored already."""
         history = self.histories(assignment, submission.id).get(submission.id, [])

@@ -13,8 +13,8 @@ SETTLED = (Status.GRADED, Status.NO_SUBMISSION, EXCUSED)
 
 
 def graded_policies(book: Gradebook) -> list[Policy]:
-    """The assignments that count so far."""
-    return [assignment.policy for assignment in book.assignments().values() if assignment.stamp]
+    """The assignments that count so far: those for which something has been handed in."""
+    return [assignment.policy for name, assignment in book.assignments().items() if book.submissions.exist(name)]
 
 
 def weights(policies: Sequence[Policy]) -> dict[str, float]:

@@ -55,35 +55,45 @@ class AssignmentFiles:
 
     def __init__(self, term: Term, name: str) -> None:
         self.term, self.book, self.name = term, term.book, name
-        marks = Marks(term.book, name)
-        self.policy, self.loose_ends = marks.policy, marks.loose_ends()
         self.log = term.book.decisions(name)
         self.before = term.book.reported(name)
-        self.marks, self.now = [], []
-        look = digest(self.policy, version())
-        decided = {decision.student for decision in self.log}
+        self._read_marks()
+
+    def _read_marks(self) -> None:
+        marks = Marks(self.book, self.name)
+        self.policy = marks.policy
+        self.marks: list[Mark] = []
+        self.now: list[Reported] = []
+        shown = digest(self.policy.term, self.policy.title, self.policy.points, self.policy.manual, self.policy.zone)
         for marking in marks.markings():
-            mark = marks.mark(marking)
-            theirs = [] if decided.isdisjoint(marking.participant.ids) else marks.decisions(marking.participant)
-            history = [*_submissions(marking, mark), *(each.describe(self.policy) for each in theirs if each.student)]
-            student, made_from = marking.participant.student, digest(mark, look)
+            participant, mark = marking.participant, marks.mark(marking)
             self.marks.append(mark)
             self.now.append(
                 Reported(
-                    mark.student,
-                    mark.total,
-                    mark.result,
-                    student,
-                    mark.status,
-                    mark.slip_days,
-                    tuple(history),
-                    made_from,
+                    key=mark.student,
+                    total=mark.total,
+                    result=mark.result,
+                    student=participant.student,
+                    status=mark.status,
+                    slip_days=mark.slip_days,
+                    history=tuple(_history(marking, mark)),
+                    made_from=digest(mark, shown),
                 )
             )
 
-    def is_current(self) -> bool:
-        written = (self.term.outputs(self.name) / GRADES).exists()
-        return written and self.before == {reported.key: reported for reported in self.now}
+    def are_current(self) -> bool:
+        """Files that were written from a gradebook of format 1 are current while their totals are."""
+        if not (self.term.outputs(self.name) / GRADES).exists() or len(self.before) != len(self.now):
+            return False
+        for now in self.now:
+            before = self.before.get(now.key)
+            if before is None or before.total != now.total or before.made_from not in ("", now.made_from):
+                return False
+        return True
+
+    def remember(self) -> None:
+        if self.before != {reported.key: reported for reported in self.now}:
+            self.book.set_reported(self.name, self.now)
 
     def slip_days_moved(self) -> bool:
         def spent(marks: Iterable[Reported]) -> dict[int, int]:
@@ -94,28 +104,29 @@ class AssignmentFiles:
     def write(self, outputs: Outputs | None, matched: Matched) -> Report:
         """Without `outputs`, it only finds what would be written."""
         pages = file_names(mark.student for mark in self.marks)
-        overview = Overview(self.policy, self.loose_ends, self.log)
+        overview = Overview(self.policy, Marks(self.book, self.name).loose_ends(), self.log)
         report = Report(overview, self.term.outputs(self.name))
         public = self._has_public_pages()
         for mark, reported in zip(self.marks, self.now, strict=True):
             result = self._result(mark)
             if result is None:
-                return AssignmentFiles(self.term, self.name).write(outputs, matched)
+                self._read_marks()
+                return self.write(outputs, matched)
             overview.add(mark, result, pages[mark.student])
             before = self.before.get(mark.student)
             if before and (move := find_move(self.book, before, mark, result)):
                 report.moves.append(move)
             if outputs:
+                made_from = digest(reported.made_from, version())
                 for subfolder, render in _renderers(result, public).items():
                     page = f"{subfolder}/{pages[mark.student]}"
-                    if not outputs.keep(page, reported.made_from):
-                        outputs.write(page, render(mark, result, self.policy), reported.made_from)
+                    if not outputs.keep(page, made_from):
+                        outputs.write(page, render(mark, result, self.policy), made_from)
         report.moves += filter(None, (departure(self.before[key]) for key in sorted(self.before.keys() - pages.keys())))
         if outputs:
             outputs.write(GRADES, tables.assignment_table(self.marks, self.policy))
             outputs.write(REPORT, overview.page())
             report.upload_notes = self._write_uploads(outputs, matched, pages)
-        self.book.set_reported(self.name, self.now)
         self.book.set(self.name, OLD_UPLOADS, None)
         return report
 
@@ -161,7 +172,7 @@ def _renderers(result: Result, public: bool) -> dict[str, Callable[[Mark, Result
     return renderers
 
 
-def _submissions(marking: Marking, mark: Mark) -> Iterator[str]:
+def _history(marking: Marking, mark: Mark) -> Iterator[str]:
     """In words, where there is more to say than the mark."""
     if len(marking.history) > 1:
         for number, stored in enumerate(reversed(marking.history), 1):
@@ -173,6 +184,6 @@ def _submissions(marking: Marking, mark: Mark) -> Iterator[str]:
     if lateness := feedback.lateness(mark, marking.policy):
         yield lateness
     yield from (f"Held: {hold.reason}" for hold in mark.holds)
-    yield from (
-        each.describe(marking.policy) for each in mark.decisions if each.kind is Kind.EXTENSION and each.subject
-    )
+    for decision in marking.log:
+        if decision.student or (decision.kind is Kind.EXTENSION and marking.participant.is_in(decision.subject)):
+            yield decision.describe(marking.policy)

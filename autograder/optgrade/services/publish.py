@@ -41,12 +41,13 @@ def publish(term: Term, assignment: str | None, *, public: bool = False) -> Publ
         for name in assignments:
             if name not in matched and not slip_days_moved:
                 continue
-            writer = AssignmentFiles(term, name)
-            slip_days_moved |= writer.slip_days_moved()
-            if name == assignment or not writer.is_current():
+            files = AssignmentFiles(term, name)
+            slip_days_moved |= files.slip_days_moved()
+            if name == assignment or not files.are_current():
                 outputs = None if term.dry_run else stack.enter_context(_outputs(term, name))
-                published.reports.append(writer.write(outputs, matched.get(name) or match_class(book, name)))
+                published.reports.append(files.write(outputs, matched.get(name) or match_class(book, name)))
                 folders += [outputs] if outputs else []
+            files.remember()
         if assignment is None:
             book.set(TERM, "reported", True)  # from now on the term's files are kept current
         if term.shared and book.setting(TERM, "reported", bool) and not term.dry_run:

@@ -111,19 +111,14 @@ def _locate(course: Course, assignment: str | None, out: Path | None, term: str)
     place = out.resolve()
     if place == usual.resolve() and not (place / FILE).exists():
         return usual, True
-    is_laid_out = place.parent.parent == results.resolve() and assignment in (None, place.name)
-    if is_laid_out and (
-        place.parent == usual.resolve() or (place.parent / FILE).exists() or _is_format_1(place / FILE)
-    ):
-        return place.parent, True
-    return out, False
-
-
-def _is_format_1(path: Path) -> bool:
-    if not path.exists():
-        return False
-    with read_only(path) as (_, version):
-        return version == 1
+    if place.parent.parent != results.resolve() or assignment not in (None, place.name):
+        return out, False
+    if (place / FILE).exists():
+        with read_only(place / FILE) as (_, version):
+            in_a_term = version == 1
+    else:
+        in_a_term = place.parent == usual.resolve() or (place.parent / FILE).exists()
+    return (place.parent, True) if in_a_term else (out, False)
 
 
 def _take_in(book: Gradebook, path: Path) -> None:

@@ -61,6 +61,14 @@ function draw() {
   $("#students tbody").replaceWith(body);
   $("#count").textContent = `${Math.min(shown, matching.length)} of ${matching.length} shown`;
   $("#more").hidden = matching.length <= shown;
+  fit();
+}
+
+// Where the columns do not fit, each student becomes a card, so that nothing is cut off.
+function fit() {
+  const table = $("#students");
+  table.classList.remove("cards");
+  table.classList.toggle("cards", table.offsetWidth > table.parentElement.clientWidth);
 }
 
 function sortBy(column, order) {
@@ -90,6 +98,7 @@ headers.forEach((header, column) => {
     remember({ column, order });
   };
 });
+onresize = fit;
 $("#search").oninput = () => remember({ search: $("#search").value });
 $("#more").onclick = () => {
   shown += PAGE;
