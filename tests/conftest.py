@@ -22,3 +22,22 @@ def small_course(tmp_path_factory):
 def own_course(small_course, tmp_path):
     """A copy that the test may change."""
     return shutil.copytree(small_course, tmp_path / "course")
+
+
+@pytest.fixture(scope="module")
+def page():
+    """A browser's page, which must meet no script error, dialog or request."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+        if not chromium and not os.environ.get("CI"):
+            pytest.skip("install Chromium to test the pages in a browser")
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+        troubles = []
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("request", lambda request: request.is_navigation_request() or troubles.append(request.url))
+        yield page
+        assert troubles == []

@@ -2,14 +2,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
 
 import psutil
 import pytest
-from playwright.sync_api import sync_playwright
 
 from optgrade.lms.plain import student_id
 from optgrade.model.config import Late
@@ -35,22 +33,6 @@ def work(handed_in, tmp_path_factory):
     scratch = os.environ | {"TMPDIR": str(write_all(work / "tmp", {}))}
     output = optgrade("grade", "descent", work / "class", "--out", work / "out", cwd=ROOT, env=scratch)
     return write_all(work, {"output": output})
-
-
-@pytest.fixture(scope="module")
-def page():
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-        if not chromium and not os.environ.get("CI"):
-            pytest.skip("install Chromium to test the pages in a browser")
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        troubles = []
-        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("request", lambda request: request.is_navigation_request() or troubles.append(request.url))
-        yield page
-        assert troubles == []
 
 
 def feedback(work, student):

@@ -36,7 +36,7 @@ def real_results(folder: Path) -> list[Result]:
 
 
 def make_term(root: Path, size: int, results: list[Result]) -> None:
-    """With a Canvas roster of four sections, slip days, one in ten late and one in twenty absent."""
+    """With a Canvas export each week, four sections, slip days, one in ten late and one in twenty absent."""
     points = Course(ROOT).settings("descent").points
     settings = {
         **{"term": "made-up", "start": "2027-01-11", "seed": "none", "slip_days": 3, "drop_lowest": 1},
@@ -50,8 +50,8 @@ def make_term(root: Path, size: int, results: list[Result]) -> None:
     rng = random.Random(0)
     with open_term(Course(root), create=True) as term:
         book = term.book
-        book.add_roster(next(iter(DUE)), "export.csv", "\n".join(roster).encode())
         for name, due in DUE.items():
+            book.add_roster(name, "export.csv", "\n".join(roster).encode())
             term.start(name)
             book.set_assignment(replace(book.assignment(name), stamp="made-up"))
             for number in rng.sample(range(size), size * 19 // 20):
@@ -60,6 +60,7 @@ def make_term(root: Path, size: int, results: list[Result]) -> None:
             for (stored,) in book.submissions.histories(name).values():
                 book.submissions.add_result(name, stored.digest, "made-up", rng.choice(results))
             publish(term, name)
+        publish(term, None)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from optgrade.model.decisions import Decision, Kind, in_force
 from optgrade.model.results import Hold, Status
 
 # A report handed in afterwards, or the wrong assignment's download, does not replace a student's code.
-NO_CODE = (Status.OTHER_ASSIGNMENT, Status.PDF, Status.HTML, Status.EMPTY, Status.NO_ANSWERS)
+NO_CODE = (Status.OTHER_ASSIGNMENT, Status.PDF, Status.HTML, Status.RICH_TEXT, Status.EMPTY, Status.NO_ANSWERS)
 LARGE_DROP = 0.2  # of the maximum
 
 History = Sequence[StoredSubmission]  # the last to be stored comes first

@@ -12,7 +12,7 @@ from optgrade.grading.unpack import MB, Allowance
 from optgrade.model.course import Pack
 from optgrade.model.results import Refusal
 from optgrade.model.submissions import supersedes
-from optgrade.services.matching import merged_roster
+from optgrade.services.rosters import merged_roster
 from optgrade.services.term import Term
 
 MAX_ROSTER_MB = 32

@@ -1,30 +1,24 @@
 """Matches an assignment's submissions to the rosters and to the term's students, and stores who is who."""
 
-import dataclasses
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 from msgspec.structs import replace
 
 from optgrade import lms
-from optgrade.errors import UserError
 from optgrade.gradebook.history import History, counting, histories
 from optgrade.gradebook.marks import matter_without_work
 from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import Id
 from optgrade.model.decisions import EVERYONE
-from optgrade.model.policy import Policy
 from optgrade.model.results import Hold
 from optgrade.model.students import Participant
 from optgrade.model.submissions import LATENESS
+from optgrade.services.rosters import merged_roster
 
 Times = dict[str, dict[str, datetime]]  # by student, then by the digest of their work: the time that a roster gave
 STALE_TIME = Hold(LATENESS, "The work is new, but the roster's time is not. Pass a new export as --roster.")
 DROPPED = "Not in the latest roster, so left out of the grade file. Have they dropped the course?"
-
-_read_roster = lru_cache(maxsize=32)(lms.read_roster)  # every assignment reads all of the term's
 
 
 @dataclass(frozen=True)
@@ -62,26 +56,6 @@ def match_class(book: Gradebook, name: str) -> Matched:
     unknown = [section for section in policy.due_by_section if not any(each.is_in(section) for each in participants)]
     book.set_assignment(replace(assignment, timed=timed, unknown_sections=tuple(unknown)))
     return Matched(roster, column, {match.student: match for match in matches})
-
-
-def merged_roster(book: Gradebook, policy: Policy, submitters: set[str]) -> tuple[lms.Roster | None, str | None]:
-    """The term's rosters as one, and the column that the TA chose. The assignment's own have the last word."""
-    own, others = [], []
-    for assignment, file, content in book.rosters():
-        roster = _read_roster(file, content)
-        if assignment == policy.assignment:
-            own.append(roster)
-        else:
-            others.append(lms.for_another_assignment(roster, submitters))
-    merged, column = lms.merge_rosters(others + own), book.setting(policy.assignment, "column", str)
-    if merged is None or any(roster.grades for roster in own):
-        return merged, column
-    # An export that came with another assignment is used for marks only if a column is named after this one.
-    for title in [column] if column else [policy.assignment, policy.title]:
-        with suppress(UserError):
-            merged.column(assignment=policy.assignment, title=policy.title, column=title)
-            return merged, title
-    return dataclasses.replace(merged, grades=None), None
 
 
 def _participant(match: lms.Match) -> Participant:
