@@ -39,6 +39,7 @@ assignments:
     title: Duality and enclosing balls
     due: 2027-02-26 23:59
     data: [houses.csv]
+    requirements: [clarabel, highspy, osqp, scs]  # CVXPY's solvers, so that students get the same versions
     exercises:
       project: {points: 15}
       project_dual: {points: 20, builds_on: [project]}

@@ -153,5 +153,5 @@ def test_the_stubs_have_the_promised_signatures():
 def test_no_solution_line_reaches_students(pack):
     files = [path for path in (ROOT / "assignments/descent").rglob("*.*") if path.suffix != ".pyc" and path.is_file()]
     handed_out = "\n".join(path.read_text(encoding="utf-8") for path in files)
-    lines = {line.strip() for line in solution_lines(pack.sources["master.py"], SIGNATURES)}
+    lines = {line.strip() for line in solution_lines(pack.sources["master.py"])}
     assert [line for line in lines if len(line) > 12 and line in handed_out] == []

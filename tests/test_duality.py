@@ -161,7 +161,7 @@ def test_cvxpys_usual_errors_are_explained(grader, right, wrong, advice):
 
 
 def test_students_get_no_line_of_a_solution(grader):
-    lines = {line.strip() for line in solution_lines(grader.job.pack.sources["master.py"], SIGNATURES)}
+    lines = {line.strip() for line in solution_lines(grader.job.pack.sources["master.py"])}
     files = [path for path in (ROOT / "assignments/duality").rglob("*") if path.suffix in (".py", ".ipynb", ".json")]
     handed_out = "\n".join(path.read_text(encoding="utf-8") for path in files)
     assert files

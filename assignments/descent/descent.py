@@ -40,7 +40,6 @@ import numpy as np
 
 from optkit.student import check, check_saved_file, when_ready
 
-
 # %% [markdown]
 # ## 1. A cost that is hard for the right reason
 #
@@ -57,7 +56,6 @@ from optkit.student import check, check_saved_file, when_ready
 def J(theta, a=1.0, b=100.0):
     """Rosenbrock's function."""
     return (a - theta[0]) ** 2 + b * (theta[1] - theta[0] ** 2) ** 2
-
 
 # %% [markdown]
 # The next cell holds the tools with which the experiments draw and report. Run it; you need not read it.
@@ -101,7 +99,6 @@ race = {}  # each method's path from START, as you get to it
 
 draw_paths({}, title="Rosenbrock's valley")
 
-
 # %% [markdown]
 # ## 2. Slope and curvature
 #
@@ -141,10 +138,8 @@ def grad(theta, a=1.0, b=100.0):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("grad")
-
 
 # %% [markdown]
 # ### Exercise `hessian` (10 points)
@@ -158,10 +153,8 @@ def hessian(theta, a=1.0, b=100.0):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("hessian")
-
 
 # %% [markdown]
 # ## 3. Never trust a derivative that you have not checked
@@ -189,7 +182,6 @@ def numerical_grad(f, theta, h=1e-6):
     """The central differences of f at theta, with step h. Shape (n,)."""
     # YOUR CODE HERE
     raise NotImplementedError()
-
 
 # %%
 check("numerical_grad")
@@ -273,7 +265,6 @@ with when_ready():
     plt.legend(loc="upper right")
     plt.show()
 
-
 # %% [markdown]
 # ### Exercise `armijo` (15 points)
 #
@@ -295,10 +286,8 @@ def armijo(f, theta, d, g, alpha=1.0, rho=0.5, c=1e-4):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("armijo")
-
 
 # %% [markdown]
 # ## 5. Gradient descent
@@ -324,7 +313,6 @@ def gradient_descent(f, grad_f, theta0, alpha=None, tol=1e-3, max_iter=20000):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("gradient_descent")
 
@@ -341,7 +329,6 @@ with when_ready():
     stretch = np.array(race["Armijo"][-5000:][:31])
     window = np.column_stack([stretch.min(axis=0) - 1e-3, stretch.max(axis=0) + 1e-3]).ravel()
     draw_paths({"a stretch of Armijo's path": stretch}, frame=window, minima=(), title="Under the microscope")
-
 
 # %% [markdown]
 # **Question 2.** Use section 4 to predict the fixed step's count: along the floor the curvature is 0.4, and the
@@ -382,10 +369,8 @@ def newton_step(g, H):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("newton_step")
-
 
 # %% [markdown]
 # ### Exercise `newton` (5 points)
@@ -399,7 +384,6 @@ def newton(grad_f, hess_f, theta0, tol=1e-3, max_iter=100):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("newton")
 
@@ -409,7 +393,6 @@ with when_ready():
     report({"Newton": race["Newton"]})
     print("J along the way:", ", ".join(f"{J(row):.3g}" for row in race["Newton"]))
     draw_paths({"Newton": race["Newton"]}, frame=(-1.5, 1.5, -3.5, 1.5), title="Newton's method leaps")
-
 
 # %% [markdown]
 # **Question 3.** Five steps in place of thousands. Does every one of them lower $J$? And why does nobody train a
@@ -452,7 +435,6 @@ def momentum(grad_f, theta0, alpha=1e-3, beta=0.9, tol=1e-3, max_iter=20000):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("momentum")
 
@@ -467,7 +449,6 @@ with when_ready():
     race["momentum"] = momentum(grad, START)
     report({f"β = {memory}": momentum(grad, START, beta=memory) for memory in (0.5, 0.9, 0.96, 0.98)})
     draw_paths({"momentum": race["momentum"]}, title="Momentum swings, settles, and rolls along the floor")
-
 
 # %% [markdown]
 # <details><summary>Compare with ours</summary>
@@ -509,7 +490,6 @@ with when_ready():
     report({"Newton on J": newton(grad, hessian, HIGH_UP)})
     trapped = newton(wells_grad, wells_hessian, ON_THE_RIDGE)
     print(f"Newton on W ends at {np.round(trapped[-1], 3)}, where W = {wells(trapped[-1]):.2f}. The minimum is 0.")
-
 
 # %% [markdown]
 # **Question 5.** What does Newton's method do where $H$ is indefinite?
@@ -563,7 +543,6 @@ def damped_newton(f, grad_f, hess_f, theta0, tol=1e-3, max_iter=200):
     """The path of Newton's method, damped so that every step leads downhill and lowers f. Shape (k + 1, n)."""
     # YOUR CODE HERE
     raise NotImplementedError()
-
 
 # %%
 check("damped_newton")

@@ -66,7 +66,6 @@ print("power:", power.value)
 print("multiplier of the demand:", demand.dual_value)
 print("multipliers of the capacities:", capacity.dual_value)
 
-
 # %% [markdown]
 # The generators make $(3, 2, 1)$ at a cost of 21. Besides that, every constraint comes back with a number, its
 # **Lagrange multiplier** (CVXPY says `dual_value`). A multiplier is a *price*: the rate at which the lowest cost
@@ -148,7 +147,6 @@ def project(c, A, b):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("project")
 
@@ -165,7 +163,6 @@ target = np.array([3.0, 1.0])  # change it, and run the cell below again
 def tidy(values):
     """Rounded for printing, without a minus sign on zero."""
     return np.squeeze(np.round(values, 4)) + 0.0
-
 
 # %%
 with when_ready():
@@ -188,7 +185,6 @@ with when_ready():
     plt.gca().set(aspect="equal", xlabel="$t_1$", ylabel="$t_2$", title="The walls push c to its projection")
     plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
     plt.show()
-
 
 # %% [markdown]
 # **Question.** Which multipliers will be positive for $c = (1.5, 1)$, and which for $c = (0.2, 0.3)$? Predict, then
@@ -243,7 +239,6 @@ def project_dual(c, A, b):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("project_dual")
 
@@ -255,7 +250,6 @@ with when_ready():
     print("primal: t =", tidy(nearest), "  mu =", tidy(prices), "  cost  =", tidy(lowest_cost))
     print("dual:   t =", tidy(dual_nearest), "  mu =", tidy(dual_prices), "  value =", tidy(highest_floor))
     print("duality gap:", tidy(lowest_cost - highest_floor))
-
 
 # %% [markdown]
 # **Question.** For $c = (3, 1)$, work out $q(\mu)$ by hand at the guess $\mu = (1, 0, 0, 0)$, and the cost at the
@@ -315,7 +309,6 @@ def enclosing_ball(X):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("enclosing_ball")
 
@@ -338,7 +331,6 @@ def draw_ball(axes, title, points, centre, radius, ringed, why_ringed):
     axes.set(aspect="equal", xlim=(-2, 5), ylim=(-4, 3.5), title=f"{title}, r = {radius:.3f}")
     axes.legend(loc="lower left")
 
-
 # %%
 with when_ready():
     balls = {"Houses": (houses, *enclosing_ball(houses)), "With outliers": (addresses, *enclosing_ball(addresses))}
@@ -350,7 +342,6 @@ with when_ready():
         print("    support points: rows", np.flatnonzero(supporting), "with mu =", tidy(np.ravel(weights)[supporting]))
         draw_ball(panel, label, cloud, centre, radius, supporting, "support points")
     plt.show()
-
 
 # %% [markdown]
 # **Question.** On the houses, one solver gives each of the four corners the weight $\tfrac14$. Another gives
@@ -420,7 +411,6 @@ def soft_ball(X, C):
     # YOUR CODE HERE
     raise NotImplementedError()
 
-
 # %%
 check("soft_ball")
 
@@ -450,7 +440,6 @@ with when_ready():
     lower.set_xticks([0.06, 0.1, 0.2, 0.3, 0.5, 1], ["0.06", "0.1", "0.2", "0.3", "0.5", "1"])
     lower.legend()
     plt.show()
-
 
 # %% [markdown]
 # **Question.** What does $C$ trade? Why does the count of points outside never rise above $1/C$? Could you choose $C$
@@ -495,7 +484,6 @@ def robust_ball(X, C):
     """
     # YOUR CODE HERE
     raise NotImplementedError()
-
 
 # %%
 check("robust_ball")

@@ -1,10 +1,13 @@
 """The zip's own run_autograder, when things go wrong."""
 
 import json
-from importlib.metadata import version
+import re
+from importlib.metadata import packages_distributions, version
 
+from packaging.utils import canonicalize_name
 from release_support import answered, on_gradescope, scores, shown_at_once
 
+from optgrade.authoring.environment import with_dependencies
 from tests.support import write_all
 
 
@@ -50,10 +53,25 @@ def test_a_missing_environment_is_a_grader_error(package, bundle, tmp_path):
 def test_the_package_has_pins_and_no_course(package):
     pins = package["environment.yml"].decode().partition("- pip:\n")[2].splitlines()
     assert all("==" in pin for pin in pins)
-    assert {f"{name}=={version(name)}" for name in ("numpy", "clarabel", "otter-grader")} <= {
+    assert {f"{name}=={version(name)}" for name in ("numpy", "msgspec", "otter-grader")} <= {
         pin.strip(" -") for pin in pins
     }
+    assert not [pin for pin in pins if re.search("cvxpy|flask|keyring|matplotlib", pin)]  # the lesson uses none
+    assert b"playwright" not in package["setup.sh"]  # which is not installed, and would stop the script
     assert {name.partition("/")[0] for name in package} == {
         *("setup.sh", "run_autograder", "run_otter.py", "environment.yml", "otter_config.json", "tests"),
         *("optgrade", "optkit", "assignment.pack"),
     }
+
+
+def test_the_pins_are_enough_to_grade(package, bundle, tmp_path):
+    installed = with_dependencies(
+        re.findall(r"- ([\w.-]+)==", package["environment.yml"].decode().replace("ruamel.", "ruamel-"))
+    )
+    providers = packages_distributions()
+    absent = [module for module in providers if not installed & set(map(canonicalize_name, providers[module]))]
+    absent = set(absent) - {"optgrade", "optkit"}
+    assert "flask" in absent
+    script = f"import sys\nsys.modules.update(dict.fromkeys({absent}))\n".encode() + package["run_otter.py"]
+    files = {"samples.ipynb": json.dumps(answered(bundle["samples.ipynb"]))}
+    assert scores(on_gradescope(package | {"run_otter.py": script}, tmp_path, files)) == {"mean": 4, "variance": 6}

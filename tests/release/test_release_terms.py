@@ -4,17 +4,18 @@ import json
 import re
 
 import pytest
-from release_support import make_course, read_files
+from release_support import SEED, SETTINGS, make_course, read_files
 
-from optgrade.authoring.handout import build, handout, outdated
+from optgrade.authoring.handout import build, outdated
 from optgrade.authoring.term import current_pack
 from optgrade.errors import UserError
 from optgrade.grading.job import Job
 from optgrade.grading.worker import grade_files, shut_down
+from optgrade.model.config import SHIPPED_SEED
 from optgrade.model.course import Course
 from optgrade.services.init import init
-from optgrade.services.new_term import new_term
-from tests.support import write_all
+from optgrade.services.new_term import is_mid_term, new_term
+from tests.support import RIGHT, edit, optgrade, totals, write_all
 
 AS_TYPED = """\
 # Für das Frühjahr — keep private
@@ -83,7 +84,7 @@ def test_last_term_s_recorded_answers_fail(root):
         assert (before, total(recorded)) == (4, 0.8)
     finally:
         shut_down()
-    assert outdated(Course(root), "samples", handout(Course(root), "samples")[0]) == []
+    assert outdated(Course(root), current_pack(Course(root), "samples")) == []
 
 
 @pytest.mark.parametrize(
@@ -102,14 +103,57 @@ def test_a_refused_term_changes_nothing(root, name, start, complaint):
     assert read_files(root) == before
 
 
+def test_a_term_that_cannot_be_built_changes_nothing(root):
+    build(Course(root), ["samples"])
+    edit(root / "solutions/samples/master.py", "Return the mean", "Find the mean")
+    edit(root / "assignments/samples/samples.py", "Describing", "Mine")
+    before = read_files(root)
+    with pytest.raises(UserError, match="was changed after"):
+        new_term(Course(root), "2027-autumn", "2027-09-06")
+    assert read_files(root) == before
+
+
+def test_due_dates_by_section_move_too(root):
+    edit(root / "grading.yml", "    exercises", "    due_by_section: {Lab B: 2027-03-13 10:00}\n    exercises")
+    new_term(Course(root), "later", "2027-01-18")
+    assert "{Lab B: 2027-03-20 10:00}" in (root / "grading.yml").read_text()
+
+
+def test_a_fresh_course_may_keep_its_term_s_name(tmp_path):
+    make_course(tmp_path, SETTINGS.replace(SEED, SHIPPED_SEED))
+    assert not is_mid_term(Course(tmp_path))
+    assert new_term(Course(tmp_path), "2027-spring", "2027-01-11").archive is None
+    assert Course(tmp_path).config.seed != SHIPPED_SEED
+
+
+def test_mid_term_it_asks_and_the_old_term_can_still_be_graded_and_overridden(root):
+    edit(root / "grading.yml", "March 12, 2027", "March 12, 2099")
+    optgrade("grade", "samples", write_all(root / "class", {"ada.py": RIGHT}), cwd=root)
+    assert "deadline is still to come" in optgrade(
+        "new-term", "b", "--start=2027-09-06", cwd=root, input="n", succeeds=False
+    )
+    optgrade("new-term", "b", "--start", "2027-09-06", "--yes", cwd=root)
+    edit(root / "solutions/samples/hidden_checks.py", "sample.mean,", "-1,")
+    optgrade("grade", "samples", write_all(root / "late", {"bo.py": RIGHT}), "--term", "2027-spring", cwd=root)
+    optgrade("override", "samples", "ada", "7", "--reason", "appeal", "--term", "2027-spring", cwd=root)
+    assert totals(root / "results/2027-spring/samples") == {"ada": "7", "bo": "10"}
+
+
 def test_init_copies_a_course_that_is_ready_to_grade(tmp_path):
-    lines = init(tmp_path / "ml")
+    init(tmp_path / "ml")
     course = Course(tmp_path / "ml")
     assert {path.name for path in course.root.iterdir()} == {
-        *("grading.yml", "solutions", "assignments", "data", ".gitignore")
+        *("grading.yml", "solutions", "assignments", "data", ".gitignore", "README.md")
     }
-    assert all(course.read_pack(name).notebooks[0].given for name in course.config.assignments)
-    assert "optgrade new-term" in "".join(lines)
+    for name in course.config.assignments:
+        assert current_pack(course, name, save=False).term == (course.solutions(name) / "term.json").read_bytes()
+
+
+def test_init_inside_a_course_copies_that_course_without_its_marks(root, tmp_path_factory):
+    copy = tmp_path_factory.mktemp("copy")
+    optgrade("init", copy, cwd=write_all(root, {"results/spring/gradebook.db": "marks"}))
+    assert list(Course(copy).config.assignments) == ["samples"]
+    assert not (copy / "results").exists()
 
 
 def test_init_refuses_a_folder_that_holds_something(tmp_path):

@@ -17,7 +17,7 @@ STUB = "YOUR ANSWER HERE"
     ("source", "metadata", "shown", "mark"),
     [
         ("Since\n\n<img src=x onerror=f()>", {"nbgrader": ROLE}, "Since&#10;&#10;&lt;img src=x", None),
-        ("Since its metadata is gone", {}, "look for it in the submitted file", None),
+        ("Since its metadata is gone", {}, "Since its metadata is gone", None),
         (STUB, {"nbgrader": ROLE}, STUB, 0),
     ],
 )
@@ -25,7 +25,7 @@ def test_a_written_answer_stays_text_and_awaits_staff(source, metadata, shown, m
     cell = new_markdown_cell(STUB, metadata={"nbgrader": dict(ROLE)})
     cell.metadata.nbgrader.checksum = compute_checksum(cell)
     notebook = new_notebook(cells=[cell])
-    handed_in = json.dumps({"cells": [{"source": source, "metadata": metadata}]}).encode()
-    fill_in(notebook, Result(Status.GRADED), handed_in)
+    handed_in = json.dumps({"cells": [{"cell_type": "markdown", "source": source, "metadata": metadata}]}).encode()
+    fill_in(notebook, "lab", Result(Status.GRADED), [("lab.ipynb", handed_in)])
     assert shown in notebook.cells[-1].source
     assert determine_grade(notebook.cells[-1]) == (mark, 2)

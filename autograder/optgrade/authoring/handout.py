@@ -1,101 +1,104 @@
 """The generated files in assignments/<name>/. They are built from an allow-list, never by copying a folder."""
 
+import dataclasses
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Any
 
 import msgspec
 
-from optgrade.authoring.master import solution_lines
-from optgrade.authoring.term import current_pack
+from optgrade.authoring.environment import PUBLIC_SOURCES, verified_versions
+from optgrade.authoring.pack import missing_images
+from optgrade.authoring.term import current_pack, save_term
 from optgrade.errors import UserError
-from optgrade.files import folder_entries, write_atomically
+from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Course, Pack
+from optgrade.notebooks import as_ipynb, as_script
+from optgrade.outputs import Outputs, commit
 from optkit import MANIFEST
 from optkit.hints.known import public_part
 
-PUBLIC_SOURCES = ("public_checks.py", "properties.py")
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
-
-def lesson(course: Course, name: str, *, solved: bool) -> Any:
-    """The master as a notebook, with the points filled in. Unless `solved`, nbgrader has cleared its solutions."""
-    try:
-        import jupytext
-        from nbgrader.preprocessors import ClearSolutions
-    except ImportError:
-        raise UserError('This needs nbgrader and otter: pip install ".[release]" in the optgrade checkout.') from None
-    points = course.settings(name).points
-    master = course.read_pack(name, given=()).sources["master.py"]
-    solution_lines(master, points)  # refuses doubtful markers, which ClearSolutions would pass over
-
-    def fill(match: re.Match[str]) -> str:
-        if match[1] not in points:
-            raise UserError(f"master.py: {match[0]} names no exercise of {name} in grading.yml.")
-        return f"{points[match[1]]:g}"
-
-    notebook = jupytext.reads(re.sub(r"\{\{ *points\.(\w+) *\}\}", fill, master), fmt="py:percent")
-    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"{name}-{number}"  # jupytext's are random
-        cell.metadata.pop("lines_to_next_cell", None)
-    return notebook if solved else ClearSolutions(enforce_metadata=False).preprocess(notebook, {})[0]
-
-
-def as_ipynb(notebook: Any) -> bytes:
-    return (json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode()
-
-
-def as_script(notebook: Any) -> bytes:
-    import jupytext
-
-    text: str = jupytext.writes(
-        notebook, fmt={"extension": ".py", "format_name": "percent", "notebook_metadata_filter": "-all"}
-    )
-    return text.encode()
-
-
-def handout(course: Course, name: str) -> tuple[dict[str, bytes], Pack]:
-    """The files as they should be now, by their path in the folder, and the pack that goes with them."""
-    stub = lesson(course, name, solved=False)
-    pack = current_pack(course, name, tuple(cell.source for cell in stub.cells if cell.cell_type == "code"))
-    recorded = json.loads(pack.term)["mistakes"]
+def student_files(pack: Pack, verified: Mapping[str, str] = {}) -> dict[str, bytes]:
+    """By their path in the student's folder. They name the `verified` versions, or else the installed ones."""
+    name = pack.settings.name
+    term = json.loads(pack.term)
+    known = pack.versions | dict(verified)
+    libraries = {library: known[library] for library in term["libraries"]["students"]}
     manifest = {
         "name": name,
-        "exercises": msgspec.to_builtins(pack.settings.exercises),
-        "limits": msgspec.to_builtins(pack.limits),
-        "notebooks": msgspec.to_builtins(pack.notebooks),
-        "mistakes": {exercise: public_part(known) for exercise, known in recorded.items()},
+        "exercises": pack.settings.exercises,
+        "limits": pack.limits,
+        "notebooks": [dataclasses.replace(notebook, before_each_cell="") for notebook in pack.notebooks],
+        "mistakes": {exercise: public_part(recorded) for exercise, recorded in term["mistakes"].items()},
+        "versions": {"python": known["python"], **libraries},
     }
-    made = {f"{name}.ipynb": as_ipynb(stub), f"{name}.py": as_script(stub), MANIFEST: json.dumps(manifest).encode()}
-    made |= {f"checks/{file}": pack.sources[file].encode() for file in PUBLIC_SOURCES if file in pack.sources}
-    made |= pack.data
-    for template in (files("optgrade.authoring") / "student").iterdir():
-        if template.name.endswith(".in"):
-            text = Template(template.read_text(encoding="utf-8")).substitute(name=name, title=pack.settings.title)
-            made[template.name.removesuffix(".in").replace("NAME", name)] = text.encode()
-    return dict(sorted(made.items())), pack
+    texts = {f"checks/{file}": pack.sources[file] for file in PUBLIC_SOURCES if file in pack.sources}
+    texts[MANIFEST] = json.dumps(msgspec.to_builtins(manifest))
+    texts["requirements.txt"] = "".join(f"{library}=={version}\n" for library, version in libraries.items())
+    texts |= _guides(pack, known["python"])
+    made = {path: text.encode() for path, text in texts.items()}
+    for lesson in pack.lessons:
+        made |= {f"{lesson.name}.ipynb": as_ipynb(lesson.stub), f"{lesson.name}.py": as_script(lesson.stub).encode()}
+    for path in pack.data:
+        if path in made or path.startswith("optkit/"):
+            raise UserError(f"solutions/{name}/files/{path} has the name of a file that optgrade makes. Rename it.")
+    return dict(sorted((made | pack.data).items()))
 
 
-def outdated(course: Course, name: str, made: dict[str, bytes]) -> list[str]:
+def _guides(pack: Pack, python: str) -> dict[str, str]:
+    """The README, and what lets students run pytest on the scripts."""
+
+    def filled(template: str, **values: str) -> str:
+        text = (files("optgrade.authoring") / "student" / f"{template}.in").read_text(encoding="utf-8")
+        return Template(text).substitute(values)
+
+    def listed(suffix: str) -> str:
+        return " and ".join(f"`{notebook.name}{suffix}`" for notebook in pack.notebooks)
+
+    name, title = pack.settings.name, pack.settings.title
+    return {
+        "README.md": filled("README.md", title=title, notebooks=listed(".ipynb"), scripts=listed(".py"), python=python),
+        "pytest.ini": filled("pytest.ini", name=name),
+        f"test_{name}.py": filled("test_NAME.py", name=name),
+    }
+
+
+def outdated(course: Course, pack: Pack) -> list[str]:
+    name = pack.settings.name
+    stale = []
+    for file, content in student_files(pack, verified_versions(course, name)).items():
+        path = course.handout(name) / file
+        if not path.is_file() or path.read_bytes() != content:
+            stale.append(file)
+    return stale
+
+
+def stage(course: Course, pack: Pack, stack: ExitStack) -> Outputs:
+    """The assignment's folder, ready to be committed."""
+    name = pack.settings.name
+    with closing(Assignment(pack)) as assignment:
+        assignment.suites  # noqa: B018  (refuses checks that cannot be run)
+    if images := missing_images(pack):
+        raise UserError(
+            f"The lesson shows {', '.join(images)}, which students would lack. Put it in solutions/{name}/files/."
+        )
+    made = student_files(pack, verified_versions(course, name))
     folder = course.handout(name)
-    found = {entry.name: entry.read() for entry in folder_entries(folder)} if folder.is_dir() else {}
-    return sorted(path for path in found.keys() | made.keys() if found.get(path) != made.get(path))
+    outputs = stack.enter_context(Outputs(folder, unrecorded=lambda: made if (folder / MANIFEST).is_file() else ()))
+    for file, content in made.items():
+        outputs.write(file, content)
+    return outputs
 
 
 def build(course: Course, names: Iterable[str]) -> list[Path]:
-    """Brings assignments/ up to date, and returns the files that it changed."""
-    changed = []
-    for name in names:
-        made, _ = handout(course, name)
-        for file in outdated(course, name, made):
-            changed.append(path := course.handout(name) / file)
-            if file in made:
-                write_atomically(path, made[file])
-            else:
-                path.unlink()
+    """Brings assignments/ and the term files up to date, and returns the students' files that it changed."""
+    packs = [current_pack(course, name, save=False) for name in names]
+    with ExitStack() as stack:
+        changed = commit(*(stage(course, pack, stack) for pack in packs))
+    for pack in packs:
+        save_term(course, pack)
     return changed

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from optgrade.authoring.master import solution_lines, with_mistake
+from optgrade.authoring.master import solution_lines, solutions, with_mistake
 from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Pack
 from optkit import MANIFEST
@@ -35,14 +35,17 @@ def _secrets(pack: Pack, seed: str) -> Iterator[tuple[str, str]]:
         edits = [f"{{{old}: {new}" for old, new in list(mistake.edits.items())[:1]]  # as mistakes.py spells it
         for text in [*filter(_is_telling, map(_code, changed)), *edits]:
             yield text, f"the edit of the known mistake {mistake.hint!r}"
-    lines = [code for line in solution_lines(master, pack.settings.exercises) if (code := _code(line))]
+    lines = [code for line in solution_lines(master) if (code := _code(line))]
     for line in filter(_is_telling, lines):
         yield line, f"the solution line `{line}`"
-    for function in _functions(master):  # short lines tell too, when they all come together
-        if function.name in pack.settings.exercises and _is_telling(body := _body(master, function)):
-            yield body, f"the solution of {function.name}"
+    for solution in solutions(master):  # short lines tell too, when they all come together
+        statements = [line for line in map(_code, solution) if line]
+        if len(statements) > 1 and _is_telling("\n".join(statements)):
+            label = f"the solution that begins with `{statements[0]}`"
+            yield "\n".join(solution), label
+            yield "\n".join(statements), label
     for file, kind in PRIVATE_FILES.items():
-        for function in _functions(pack.sources[file]):
+        for function in _functions(pack.sources.get(file, "")):
             if _is_telling(body := _body(pack.sources[file], function)):
                 yield body, f"{kind}, {function.name}"
 

@@ -3,6 +3,7 @@
 It is made once and kept, so that every machine grades against the same numbers.
 """
 
+import dataclasses
 import json
 import logging
 import warnings
@@ -11,40 +12,67 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from optgrade.authoring import environment
+from optgrade.authoring.pack import read_pack
 from optgrade.files import write_atomically
 from optgrade.model.course import TERM_FILE, Course, Pack
 from optgrade.model.keys import digest
+from optgrade.model.versions import installed_versions
 
 log = logging.getLogger(__name__)
-NOT_DRAWN_FROM = ("master.py", "public_checks.py", "hidden_checks.py", "mistakes.py", "right_answers.py")
+CHECKS = ("public_checks.py", "hidden_checks.py", "mistakes.py")
+NOT_DRAWN_FROM = ("master.py", "right_answers.py", *CHECKS)
 
 
-def current_pack(course: Course, name: str, given: tuple[str, ...] | None = None) -> Pack:
+def current_pack(course: Course, name: str, *, save: bool = True) -> Pack:
     """The assignment's pack, after making afresh any part of the term file that is out of date."""
-    pack = course.read_pack(name, given)
+    pack = read_pack(course, name)
+    environment.require_installed(pack)
     term: dict[str, Any] = {}
-    with suppress(ValueError):  # damaged, by a merge perhaps
-        term = json.loads(pack.term)
-    drawn_from = {file: text for file, text in pack.sources.items() if file not in NOT_DRAWN_FROM}
-    solutions = pack.sources["master.py"].split("### BEGIN SOLUTION")[1:]
-    reference = [region.partition("### END SOLUTION")[0] for region in solutions]
-    instances_stamp = digest(course.config.seed, drawn_from, reference, pack.data)
-    checks = [pack.sources[file] for file in ("public_checks.py", "hidden_checks.py", "mistakes.py")]
-    mistakes_stamp = digest(instances_stamp, checks)
-    if term.get("mistakes_stamp") == mistakes_stamp:
-        return pack
+    with suppress(ValueError, TypeError):  # damaged, by a merge perhaps
+        term = dict(json.loads(pack.term))
+    stamps = _stamps(pack, course.config.seed)
+    if not stamps.items() <= term.items():
+        term = _made_afresh(pack, course.config.seed, term, stamps) | stamps
+        pack = replace(pack, term=json.dumps(term, separators=(",", ":"), sort_keys=True).encode() + b"\n")
+        if save:
+            save_term(course, pack)
+    return replace(pack, versions=installed_versions(term["libraries"]["marks"]))
 
+
+def save_term(course: Course, pack: Pack) -> None:
+    path = course.solutions(pack.settings.name) / TERM_FILE
+    if not path.is_file() or path.read_bytes() != pack.term:
+        with suppress(OSError):  # a course that cannot be written to still grades
+            write_atomically(path, pack.term)
+
+
+def _stamps(pack: Pack, seed: str) -> dict[str, str]:
+    """What each part of the file is made from. The lesson's prose has no part in any."""
+    drawn_from = {file: text for file, text in sorted(pack.sources.items()) if file not in NOT_DRAWN_FROM}
+    regions = pack.sources["master.py"].split("### BEGIN SOLUTION\n")[1:]
+    reference = ["\n" + region.partition("### END SOLUTION")[0] for region in regions]
+    data = {path.removeprefix("data/"): content for path, content in pack.data.items()}
+    instances = digest(seed, drawn_from, reference, data)
+    code = digest([cell.source for lesson in pack.lessons for cell in lesson.solved if cell.kind == "code"])
+    checks = [pack.sources.get(file) for file in (*CHECKS, "right_answers.py")]
+    rules = {name: dataclasses.replace(exercise, points=0) for name, exercise in pack.settings.exercises.items()}
+    mistakes = digest(instances, code, checks, rules, pack.settings.requirements)
+    return {"instances_stamp": instances, "code_stamp": code, "mistakes_stamp": mistakes}
+
+
+def _made_afresh(pack: Pack, seed: str, old: dict[str, Any], stamps: dict[str, str]) -> dict[str, Any]:
     from optgrade.authoring import screening  # slow to import, and a run that finds the file current never needs it
 
+    name = pack.settings.name
+    same_code = old.get("code_stamp") in (None, stamps["code_stamp"])  # optgrade 1.0 wrote no such stamp
     with warnings.catch_warnings(action="ignore"):
-        if term.get("instances_stamp") != instances_stamp:
-            log.info("%s: drawing this term's instances", name)
-            term = screening.draw(pack, course.config.seed)
-        else:
+        if "problems.py" not in pack.sources:
+            term = screening.Screening(pack, {}).term
+        elif same_code and old.get("instances_stamp") == stamps["instances_stamp"]:
             log.info("%s: recording how the known mistakes behave", name)
-            term = screening.Screening(pack, term["instances"]).term
-    term |= {"instances_stamp": instances_stamp, "mistakes_stamp": mistakes_stamp}
-    content = json.dumps(term, separators=(",", ":"), sort_keys=True).encode() + b"\n"
-    with suppress(OSError):  # a course that cannot be written to still grades
-        write_atomically(course.solutions(name) / TERM_FILE, content)
-    return replace(pack, term=content)
+            term = screening.Screening(pack, old["instances"]).term
+        else:
+            log.info("%s: drawing this term's instances", name)
+            term = screening.draw(pack, seed)
+    return term | {"libraries": environment.libraries(pack)}

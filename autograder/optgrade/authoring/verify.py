@@ -7,13 +7,14 @@ from itertools import zip_longest
 
 from tqdm import tqdm
 
-from optgrade.authoring.handout import as_ipynb, handout, lesson, outdated
-from optgrade.authoring.master import right_answers, with_mistake, with_right_answers
+from optgrade.authoring.master import as_files, empty_answers, right_answers, with_mistake, with_right_answers
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.job import Job
 from optgrade.grading.pool import cores, grade_all, local_workers
-from optgrade.model.course import Course
+from optgrade.grading.unpack import Files
+from optgrade.model.course import Course, Pack
 from optgrade.model.results import Result, Status
+from optgrade.notebooks import as_ipynb, as_script
 from optkit.hints.known import Mistake
 from optkit.records import Outcome
 from optkit.text import describe
@@ -24,8 +25,7 @@ SHARE_FOR_NOTHING = 0.1
 @dataclass(frozen=True)
 class Trial:
     label: str
-    file: str
-    content: bytes
+    files: Files
     judge: Callable[[Result], Iterator[str]]  # yields what is wrong, with the remedy
 
 
@@ -36,38 +36,31 @@ class Verdict:
     mistakes: int
 
 
-def verify(course: Course, name: str, *, confined: bool = True) -> Verdict:
-    made, pack = handout(course, name)
-    problems = [
-        f"assignments/{name}/{file} is not current. Run `optgrade build {name}`."
-        for file in outdated(course, name, made)
-    ]
+def verify(course: Course, pack: Pack, *, confined: bool = True) -> Verdict:
+    name, problems = pack.settings.name, []
     assignment = Assignment(pack)
     master, others = pack.sources["master.py"], pack.sources["right_answers.py"]
-    exercises, script = pack.settings.exercises, f"{name}.py"
-    alternatives = right_answers(others, exercises)
-    nothing = "".join(f"def {exercise}(*args, **kwargs):\n    return None\n" for exercise in exercises)
+    alternatives = right_answers(others, pack.settings.exercises)
+    solved = [(f"{lesson.name}.ipynb", as_ipynb(lesson.solved)) for lesson in pack.lessons]
+    stub_notebooks = [(f"{lesson.name}.ipynb", as_ipynb(lesson.stub)) for lesson in pack.lessons]
+    stub_scripts = [(f"{lesson.name}.py", as_script(lesson.stub).encode()) for lesson in pack.lessons]
     trials = [
-        Trial("the master", script, master.encode(), partial(_full_marks, {})),
-        Trial(
-            "the solved notebook",
-            f"{name}.ipynb",
-            as_ipynb(lesson(course, name, solved=True)),
-            partial(_full_marks, {}),
-        ),
-        *(Trial(f"the stub {file}", file, made[file], _untouched) for file in (script, f"{name}.ipynb")),
-        Trial("returning None", script, nothing.encode(), _next_to_nothing),
+        Trial("the master", as_files(pack, master), partial(_full_marks, {})),
+        Trial("the solved notebook", solved, partial(_full_marks, {})),
+        Trial("the stub notebook", stub_notebooks, _untouched),
+        Trial("the stub script", stub_scripts, _untouched),
+        Trial("returning None", empty_answers(pack), _next_to_nothing),
     ]
     for names in zip_longest(*alternatives.values()):  # one for every exercise at a time
         choice = {exercise: other for exercise, other in zip(alternatives, names, strict=True) if other}
-        content = with_right_answers(master, others, choice).encode()
-        trials.append(Trial("right_answers.py", script, content, partial(_full_marks, choice)))
+        files = as_files(pack, with_right_answers(master, others, choice))
+        trials.append(Trial("right_answers.py", files, partial(_full_marks, choice)))
     for mistake in assignment.mistakes:
         label = f"the mistake in {mistake.exercise} with the hint {mistake.hint!r}"
-        trials.append(Trial(label, script, with_mistake(master, mistake).encode(), partial(_caught, mistake)))
+        trials.append(Trial(label, as_files(pack, with_mistake(master, mistake)), partial(_caught, mistake)))
 
     job = Job(pack, tuple(map(str, course.secrets(name))), confined)
-    submissions = ((number, [(trial.file, trial.content)]) for number, trial in enumerate(trials))
+    submissions = ((number, trial.files) for number, trial in enumerate(trials))
     graded = grade_all(job, submissions, partial(local_workers, cores()))
     results = dict(tqdm(graded, f"Verifying {name}", len(trials), leave=False, disable=None))
     for number, trial in enumerate(trials):

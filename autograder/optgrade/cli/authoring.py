@@ -9,27 +9,48 @@ from optgrade.cli.group import FOLDER, chosen, cli, course_option, open_course, 
 from optgrade.errors import UserError
 
 if TYPE_CHECKING:
-    from optgrade.model.course import Course
+    from optgrade.authoring.verify import Verdict
+
+PRIVATE = "(private: it holds the solutions)"
 
 
 @cli.command()
 @click.argument("folder", type=FOLDER)
-def init(folder: Path) -> None:
-    """Make a copy of the course in a new folder."""
+@course_option
+@click.pass_obj
+def init(outer: Path | None, folder: Path, root: Path | None) -> None:
+    """Copy this course to a new folder; outside a course, the one that optgrade comes with."""
     from optgrade.services.init import init
 
-    click.echo("\n".join(init(folder)))
+    source = init(folder, root or outer or (Path.cwd() if Path("grading.yml").is_file() else None))
+    click.echo(f"Copied the course in {source} to {folder}.")
+    click.echo("Keep it private: it holds the solutions and the seed. Its README.md says more. Next, in that folder:")
+    click.echo("  optgrade new-term NAME --start DATE   draws your own seed and moves the due dates")
+    click.echo("  optgrade release                      writes the files for students, Gradescope and nbgrader")
 
 
 @cli.command("new-term")
 @click.argument("name")
 @click.option("--start", required=True, metavar="DATE", help="The new term's first day.")
+@click.option("--yes", is_flag=True, help="Do not ask, even if the current term is still running.")
 @course_option
-def new_term(name: str, start: str, root: Path | None) -> None:
+def new_term(name: str, start: str, yes: bool, root: Path | None) -> None:
     """Draw a new secret seed, and shift the dates."""
-    from optgrade.services.new_term import new_term
+    from optgrade.services.new_term import is_mid_term, new_term
 
-    click.echo("\n".join(new_term(open_course(root), name, start)))
+    course = open_course(root)
+    old = course.config.term
+    if is_mid_term(course) and not yes:
+        click.confirm(f"{old} has begun, and a deadline is still to come. End it now (--yes)?", abort=True)
+    term = new_term(course, name, start)
+    new = term.config
+    click.echo(f"{new.term} starts on {new.start:%Y-%m-%d}, with a new secret seed and new hidden instances.")
+    for settings in new.assignments.values():
+        if settings.due:
+            click.echo(f"{settings.name} is due {settings.due:%Y-%m-%d %H:%M} ({new.zone})")
+    if term.archive:
+        click.echo(f"{old} is kept in {term.archive}. To override or grade its work, add --term {old}.")
+    click.echo("Check these dates in grading.yml, commit, and run `optgrade release`.")
 
 
 @cli.command()
@@ -42,9 +63,17 @@ def release(assignment: str | None, root: Path | None, out: Path | None, no_sand
     from optgrade.services.release import release
 
     course = open_course(root)
-    names = chosen(course, assignment)
-    require_sound(course, names, confined=not no_sandbox)
-    click.echo("\n".join(release(course, names, out or course.root / "release")))
+    out = out or course.root / "release"
+    released = release(course, chosen(course, assignment), out, confined=not no_sandbox)
+    for name, verdict in released.verdicts.items():
+        show_verdict(name, verdict)
+    require_sound(list(released.verdicts.values()))
+    if released.moved_aside:
+        click.echo(f"Moved the last term's nbgrader course, with its gradebook and settings, to {released.moved_aside}")
+    for name in released.verdicts:
+        click.echo(f"{out / name / 'student.zip'}: for students")
+        click.echo(f"{out / name / 'autograder.zip'}: for Gradescope {PRIVATE}")
+    click.echo(f"{out / 'nbgrader'}: run nbgrader's commands in it {PRIVATE}")
 
 
 @cli.command()
@@ -56,7 +85,10 @@ def build(assignment: str | None, root: Path | None) -> None:
 
     course = open_course(root)
     changed = handout.build(course, chosen(course, assignment))
-    click.echo("\n".join(f"Updated {path.relative_to(course.root)}" for path in changed) or "All files are current.")
+    for path in changed:
+        click.echo(f"{'Updated' if path.exists() else 'Removed'} {path.relative_to(course.root)}")
+    if not changed:
+        click.echo("All files are current.")
 
 
 @cli.command()
@@ -65,24 +97,27 @@ def build(assignment: str | None, root: Path | None) -> None:
 @sandbox_option
 def verify(assignment: str | None, root: Path | None, no_sandbox: bool) -> None:
     """Prove that right answers get full marks and known mistakes do not."""
+    from optgrade.services.verify import verify
+
     course = open_course(root)
-    require_sound(course, chosen(course, assignment), confined=not no_sandbox)
+    verdicts = []
+    for name in chosen(course, assignment):
+        verdicts.append(verify(course, name, confined=not no_sandbox))
+        show_verdict(name, verdicts[-1])
+    require_sound(verdicts)
 
 
-def require_sound(course: "Course", names: list[str], *, confined: bool) -> None:
-    from optgrade.authoring.verify import verify
+def show_verdict(name: str, verdict: "Verdict") -> None:
+    for problem in verdict.problems:
+        click.echo(f"✗ {name}: {problem}\n")
+    if not verdict.problems:
+        click.echo(
+            f"✓ {name}: the master and {verdict.right_answers} other right answers score full marks, the stub 0; "
+            f"{verdict.mistakes} known mistakes each lose marks and get their own hint; "
+            "generated files are current."
+        )
 
-    failures = 0
-    for name in names:
-        verdict = verify(course, name, confined=confined)
-        failures += len(verdict.problems)
-        for problem in verdict.problems:
-            click.echo(f"✗ {name}: {problem}\n")
-        if not verdict.problems:
-            click.echo(
-                f"✓ {name}: the master and {verdict.right_answers} other right answers score full marks, the stub 0; "
-                f"{verdict.mistakes} known mistakes each lose marks and get their own hint; "
-                "generated files are current."
-            )
-    if failures:
+
+def require_sound(verdicts: "list[Verdict]") -> None:
+    if failures := sum(len(verdict.problems) for verdict in verdicts):
         raise UserError(f"Verification found {failures} problem{'s' * (failures > 1)}, listed above.")

@@ -9,6 +9,7 @@ from optgrade.grading.assess import Assessment
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.choose import Choice, choose
 from optgrade.grading.unpack import Allowance, Files
+from optgrade.grading.written import written_answers
 from optgrade.model.results import Hold, Refusal, Result, Status
 from optgrade.sandbox.host import SandboxHost
 from optkit.loading.cells import Cell
@@ -20,11 +21,13 @@ MAX_REPAIRS = 40
 def grade_with(host: SandboxHost, assignment: Assignment, files: Files) -> Result:
     """Whatever the files hold, this returns a result. An exception is the grader's own fault."""
     try:
-        choices = choose(list(Allowance(assignment.pack.limits).unpack(files)), assignment)
+        files = list(Allowance(assignment.pack.limits).unpack(files))
+        choices = choose(files, assignment)
     except Refusal as refusal:
         return refusal.result()
     with assignment.in_its_folder(), warnings.catch_warnings(action="ignore"):
         result, is_unsteady = _assess(host, assignment, choices)
+        result = replace(result, written=written_answers(assignment.pack, files))
         if is_unsteady and not result.holds:  # it keeps state, which is its own fault, or it depends on the clock
             again, _ = _assess(host, assignment, choices)
             if again.total != result.total:

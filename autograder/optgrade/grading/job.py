@@ -1,15 +1,13 @@
 """What a worker is told, once, about a run."""
 
-import hashlib
 import re
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from optgrade.model.course import Pack
-from optgrade.model.keys import digest
+from optgrade.model.keys import code_digest, digest
 
 
 @cache
@@ -17,10 +15,9 @@ def engine_digest() -> str:
     """Changes with any code that has a part in a result."""
     root = Path(__file__).parents[2]
     folders = ["optkit", "optgrade/grading", "optgrade/sandbox"]
-    files = [root / "optgrade/files.py", root / "optgrade/model/results.py"]
+    files = [root / "optgrade/files.py", root / "optgrade/notebooks.py", root / "optgrade/model/results.py"]
     files += [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
-    code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    return digest(code, version("numpy"), version("cvxpy"))
+    return code_digest(files)
 
 
 class Job(Struct, frozen=True):

@@ -13,6 +13,7 @@ from optgrade.errors import UserError
 from optgrade.grading.job import Job, engine_digest
 from optgrade.grading.unpack import Files
 from optgrade.model.results import Result, grader_error
+from optgrade.model.versions import installed_versions
 from optgrade.sandbox.launch import Disturbed, WarmProcess
 
 MAX_TRIES = 3
@@ -23,7 +24,10 @@ class Grader:
     """Raises UserError if the sandbox does not hold or the checks do not load. Close it after use."""
 
     def __init__(self, job: Job) -> None:
-        if job.engine != engine_digest():
+        if (
+            job.engine != engine_digest()
+            or not job.pack.versions.items() <= installed_versions(job.pack.versions).items()
+        ):
             raise UserError("A worker has another version of optgrade or of its libraries. Install the same on all.")
         self.job = job
         warm = WarmProcess(

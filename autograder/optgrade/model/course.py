@@ -1,42 +1,57 @@
-"""Reading a course folder into packs: all that grading one assignment needs, free of any disk."""
+"""A course folder, and the pack: all that grading one assignment needs, free of any disk."""
 
-import json
 from pathlib import Path
 
 from msgspec import Struct
 
 from optgrade.errors import UserError
+from optgrade.files import safe_name
 from optgrade.model import config
 from optgrade.model.config import Settings
 from optgrade.model.keys import digest
 from optgrade.model.section import FILE
-from optkit import MANIFEST
+from optgrade.notebooks import NotebookCell
 from optkit.settings import Limits, Notebook
 
-REQUIRED = ("master.py", "public_checks.py", "hidden_checks.py", "problems.py")
-OPTIONAL = {"mistakes.py": "MISTAKES = []", "right_answers.py": ""}
 TERM_FILE = "term.json"
+
+
+class Lesson(Struct, frozen=True):
+    """One notebook, cell for cell as students get it and as the instructor solved it."""
+
+    name: str
+    stub: tuple[NotebookCell, ...]
+    solved: tuple[NotebookCell, ...]
 
 
 class Pack(Struct, frozen=True):
     settings: Settings
     limits: Limits
-    sources: dict[str, str]  # the Python files of solutions/<name>/
-    data: dict[str, bytes]
+    sources: dict[str, str]  # the Python files of solutions/<name>/; master.py has all of its masters
+    data: dict[str, bytes]  # the files that students get beside the notebooks, by their path there
     notebooks: tuple[Notebook, ...]
     others: dict[str, tuple[str, ...]]  # the exercises of the course's other assignments
     term: bytes  # the term file
+    lessons: tuple[Lesson, ...] = ()
+    versions: dict[str, str] = {}  # of Python, and of the installed libraries that have a part in marks
 
     def digest(self) -> str:
         """Changes when a mark or its feedback could. Dates, titles and the table of right answers have no part."""
         sources = {name: text for name, text in self.sources.items() if name != "right_answers.py"}
-        return digest(self.settings.exercises, self.limits, sources, self.data, self.notebooks, self.term)
+        parts = (self.settings.exercises, self.limits, sources, self.data, self.notebooks, self.term, self.versions)
+        return digest(*parts)
+
+    def model_answer(self, exercise: str) -> str:
+        """The instructor's own answer to an exercise that is marked by hand, as Markdown."""
+        cells = [cell for lesson in self.lessons for cell in lesson.solved if cell.answer == exercise]
+        return "\n\n".join(f"```python\n{cell.source}\n```" if cell.kind == "code" else cell.source for cell in cells)
 
 
 class Course:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, settings: str | None = None) -> None:
+        """`settings` is a text to read in the place of the folder's grading.yml."""
         self.root = root.resolve()
-        self.config = config.parse_config(config.read_text(self.root))
+        self.config = config.parse_config(config.read_text(self.root) if settings is None else settings)
 
     def settings(self, name: str) -> Settings:
         if name not in self.config.assignments:
@@ -49,27 +64,16 @@ class Course:
     def handout(self, name: str) -> Path:
         return self.root / "assignments" / name
 
+    def archive(self, term: str) -> Path:
+        """Where `new-term` keeps the course as it stood at the end of a term."""
+        return self.root / "terms" / safe_name(term)
+
+    def masters(self, name: str) -> list[Path]:
+        folder = self.solutions(name)
+        found = [*folder.glob("master.*"), *sorted(folder.glob("masters/[!.]*"))]
+        return [path for path in found if path.suffix in (".py", ".ipynb")]
+
     def secrets(self, name: str) -> list[Path]:
         """What student code must never read."""
-        return [self.root / FILE, self.solutions(name) / "master.py", self.root / "solutions"]
-
-    def read_pack(self, name: str, given: tuple[str, ...] | None = None) -> Pack:
-        """The files as they are. `term.current_pack` is the way to a pack that is ready for grading."""
-        settings, folder = self.settings(name), self.solutions(name)
-        needed = [*(folder / file for file in REQUIRED), *(self.root / "data" / file for file in settings.data)]
-        for path in needed:
-            if not path.is_file():
-                raise UserError(f"The assignment {name} needs {path}, which is missing. See docs/instructors.md.")
-        if given is None:
-            if not (manifest := self.handout(name) / MANIFEST).is_file():
-                raise UserError(f"The files in assignments/{name} have not been made. Run `optgrade build {name}`.")
-            given = tuple(json.loads(manifest.read_bytes())["notebooks"][0]["given"])
-        return Pack(
-            settings,
-            settings.limits,
-            OPTIONAL | {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))},
-            {f"data/{Path(file).name}": (self.root / "data" / file).read_bytes() for file in settings.data},
-            (Notebook(name, given, tuple(settings.exercises)),),
-            {key: tuple(other.exercises) for key, other in self.config.assignments.items() if key != name},
-            (folder / TERM_FILE).read_bytes() if (folder / TERM_FILE).is_file() else b"{}",
-        )
+        paths = [self.root / FILE, *self.masters(name), self.root / "solutions", self.root / "terms"]
+        return [path for path in paths if path.exists()]

@@ -1,5 +1,7 @@
 """The exercises of an assignment, as grading.yml lists them."""
 
+import re
+
 from optgrade.model.section import Section, parse_flag, parse_percent, parse_points
 from optkit.settings import Exercise
 
@@ -9,8 +11,8 @@ COLUMNS = {"student", "status", "total", "name", "submitted", "days_late", "late
 def read_exercises(listed: Section) -> dict[str, Exercise]:
     exercises = {}
     for name in listed.items:
-        if not name.isidentifier() or name in COLUMNS:
-            listed.fail(name, "name it after its Python function, and not after a column of grades.csv")
+        if not re.fullmatch(r"\w+", name) or name in COLUMNS:
+            listed.fail(name, "name it as in Python, in letters, digits and _, and not after a column of grades.csv")
         if isinstance(listed.items[name], str):  # `grad: 10`
             listed.items[name] = {"points": listed.items[name]}
         entry = listed.section(name, Exercise.__dataclass_fields__)
@@ -23,4 +25,6 @@ def read_exercises(listed: Section) -> dict[str, Exercise]:
             require=entry.names("require"),
             in_place=entry.value("in_place", parse_flag, False),
         )
+        for key in sorted(entry.items.keys() - {"points", "manual"}) if exercises[name].manual else ():
+            entry.fail(key, "has no effect on an exercise that is marked by hand. Take it out")
     return exercises

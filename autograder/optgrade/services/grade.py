@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from optgrade.authoring.term import current_pack
 from optgrade.errors import UserError
 from optgrade.gradebook.history import counting, histories
 from optgrade.gradebook.marks import Marks
@@ -26,6 +25,7 @@ from optgrade.services.intake import take_downloads, take_roster
 from optgrade.services.matching import match_class
 from optgrade.services.publish import check_outputs
 from optgrade.services.term import Term
+from optgrade.services.verify import pack_for_grading
 
 # Is told how many results are to come, and gives a function that is called after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], object]]]
@@ -112,7 +112,8 @@ def _job(term: Term, course: Course, name: str, paths: Sequence[Path], options: 
     term.book.set(TERM, "seed", seed)
     secrets = (*course.secrets(name), *term.course.secrets(name), *paths, term.folder)
     hidden = tuple(dict.fromkeys(str(path.resolve()) for path in secrets))
-    return Job(current_pack(course, name), hidden, confined=not options.no_sandbox)
+    pack = pack_for_grading(course, name, confined=not options.no_sandbox, save=not term.dry_run)
+    return Job(pack, hidden, confined=not options.no_sandbox)
 
 
 def _adopt_checks(term: Term, course: Course, name: str, stamp: str) -> None:

@@ -1,49 +1,87 @@
-"""`optgrade release`: everything is made and scanned first, and only then is anything written."""
+"""`optgrade release`: everything is made, scanned and verified first, and only then is anything written."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
-from optgrade.authoring.handout import as_ipynb, handout, lesson
+from optgrade.authoring import handout
 from optgrade.authoring.leaks import find_leaks
+from optgrade.authoring.term import current_pack
+from optgrade.authoring.verify import Verdict, verify
 from optgrade.errors import UserError
-from optgrade.files import write_atomically
 from optgrade.model import config
-from optgrade.model.course import Course
+from optgrade.model.course import Course, Pack
+from optgrade.outputs import Outputs, check, commit
 from optgrade.packaging.archive import source_of, zipped
+from optgrade.packaging.nbgrader.course import NbgraderCourse
+from optgrade.services.verify import record_versions, stale_files
 
-PRIVATE = "(private: it holds the solutions)"
-OWN_SEED = [
-    "Warning: this release uses the example seed, which everyone with a copy of optgrade has.",
-    "Before students get it, draw your own with `optgrade new-term NAME --start DATE`, and release again.",
-]
+ZIPS = ("student.zip", "autograder.zip")
 
 
-def release(course: Course, names: list[str], out: Path) -> list[str]:
-    if any(out.resolve().is_relative_to(course.root / folder) for folder in ("assignments", "solutions")):
-        raise UserError(f"{out} is among the course's own files. Name another folder with --out.")
-    handouts = {name: handout(course, name) for name in names}  # it says so if otter and nbgrader are missing
+@dataclass(frozen=True)
+class Release:
+    verdicts: dict[str, Verdict]  # if one has a problem, nothing was written
+    moved_aside: Path | None = None  # an earlier term's nbgrader course
 
-    from optgrade.packaging.nbgrader import course as nbgrader_course
+
+def release(course: Course, names: list[str], out: Path, *, confined: bool = True) -> Release:
+    packs = _releasable(course, names, out)
+    kit = source_of("optkit")
+    bundles = {name: handout.student_files(pack) | kit for name, pack in packs.items()}
+    nbgrader = NbgraderCourse(out / "nbgrader", course.config.term)
+    _refuse_leaks(packs, bundles, nbgrader, course.config.seed)
+
     from optgrade.packaging.otter.autograder_zip import autograder_zip
 
-    kit = source_of("optkit")
-    notebooks = {
-        name: nbgrader_course.source_notebook(lesson(course, name, solved=True), handouts[name][1]) for name in names
-    }
+    def first_release() -> Iterator[str]:
+        return (f"{name}/{file}" for name in nbgrader.released() for file in ZIPS)
+
+    with ExitStack() as stack:
+        zips = Outputs(out, within=tuple(f"{name}/" for name in names), unrecorded=first_release)
+        stack.enter_context(zips)
+        for name, pack in packs.items():
+            zips.write(f"{name}/student.zip", zipped(bundles[name]))
+            zips.write(f"{name}/autograder.zip", autograder_zip(pack))
+        staged = nbgrader.stage(packs, bundles, stack)
+        check(zips, staged)  # before the slow part
+        verdicts = {name: verify(course, pack, confined=confined) for name, pack in packs.items()}
+        if any(verdict.problems for verdict in verdicts.values()):
+            return Release(verdicts)
+        commit(zips, staged)
+    moved_aside = nbgrader.finish()
+    for pack in packs.values():
+        record_versions(course, pack)
+    handout.build(course, names)  # so that assignments/ names the same versions
+    return Release(verdicts, moved_aside)
+
+
+def _releasable(course: Course, names: list[str], out: Path) -> dict[str, Pack]:
+    if not (find_spec("otter") and find_spec("nbgrader")):
+        raise UserError('This needs nbgrader and otter: pip install ".[release]" in the optgrade checkout.')
+    if any(out.resolve().is_relative_to(course.root / folder) for folder in ("assignments", "solutions")):
+        raise UserError(f"{out} is among the course's own files. Name another folder with --out.")
+    drawn = any((course.solutions(name) / "problems.py").exists() for name in names)
+    if drawn and course.config.seed == config.SHIPPED_SEED:
+        raise UserError(
+            "Nothing was released: everyone with a copy of optgrade has the example seed, and so the hidden instances. "
+            f"Draw your own with `optgrade new-term {course.config.term} --start {course.config.start:%Y-%m-%d}`."
+        )
+    packs = {name: current_pack(course, name, save=False) for name in names}
+    if stale := [line for pack in packs.values() for line in stale_files(course, pack)]:
+        raise UserError("\n  ".join(["Nothing was released:", *stale]))
+    return packs
+
+
+def _refuse_leaks(
+    packs: dict[str, Pack], bundles: dict[str, dict[str, bytes]], nbgrader: NbgraderCourse, seed: str
+) -> None:
     leaks = []
-    for name, (files, pack) in handouts.items():
-        through_nbgrader = {f"nbgrader's {name}.ipynb": nbgrader_course.as_released(notebooks[name])}
-        leaks += [f"{name}: {leak}" for leak in find_leaks(files | kit | through_nbgrader, pack, course.config.seed)]
+    for name, pack in packs.items():
+        files = bundles[name] | nbgrader.added_by_staff(name, bundles[name])
+        leaks += [f"{name}: {leak}" for leak in find_leaks(files, pack, seed)]
     if leaks:
         advice = "Take each out of the lesson, the public checks or the data, or reword it, and run `optgrade build`."
         raise UserError("\n  ".join(["Nothing was released, as students would get too much:", *leaks]) + f"\n{advice}")
-    autograders = {name: autograder_zip(pack) for name, (_, pack) in handouts.items()}
-
-    lines = nbgrader_course.open_for_term(out / "nbgrader", course.config.term)
-    for name, (files, pack) in handouts.items():
-        write_atomically(bundle := out / name / "student.zip", zipped(files | kit))
-        write_atomically(autograder := out / name / "autograder.zip", autograders[name])
-        lines += [f"{bundle}: for students", f"{autograder}: for Gradescope {PRIVATE}"]
-        source = files | kit | {f"{name}.ipynb": as_ipynb(notebooks[name])}
-        nbgrader_course.write_assignment(out / "nbgrader", pack, source)
-    lines.append(f"{out / 'nbgrader'}: run nbgrader's commands in it {PRIVATE}")
-    return lines + (OWN_SEED if course.config.seed == config.SHIPPED_SEED else [])

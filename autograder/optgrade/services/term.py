@@ -51,7 +51,7 @@ class Term:
             )
         if self.is_current:
             return self.course
-        archive = self.course.root / "terms" / safe_name(self.name)
+        archive = self.course.archive(self.name)
         if not archive.is_dir():
             raise UserError(
                 f"To grade {self.name} again, put the course folder as it was then in {archive}: "

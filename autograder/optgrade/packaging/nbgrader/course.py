@@ -1,18 +1,17 @@
 """The course folder for nbgrader's own commands. All that nbgrader and staff add to it is left alone."""
 
-import copy
 import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from nbgrader.preprocessors import ClearSolutions
-
-from optgrade.authoring.handout import as_ipynb
-from optgrade.authoring.master import BEGIN
 from optgrade.errors import UserError
-from optgrade.files import folder_entries, safe_name, write_atomically
+from optgrade.files import folder_entries, safe_name, to_text, write_atomically
 from optgrade.model.course import Pack
-from optgrade.packaging.nbgrader.marked_notebook import new_cell
+from optgrade.notebooks import as_ipynb
+from optgrade.outputs import Outputs
+from optgrade.packaging.nbgrader.source_notebook import source_cells
 from optgrade.packaging.packed import NBGRADER_PACKS, encode
 
 TERM = f"{NBGRADER_PACKS}/term.txt"
@@ -21,65 +20,66 @@ TERM = f"{NBGRADER_PACKS}/term.txt"
 SETTINGS = """\
 # optgrade gives the marks, and runs student code in its sandbox. Keep these lines, and add your own below.
 c = get_config()
+c.GenerateAssignment.preprocessors.insert(4, "optgrade.packaging.nbgrader.steps.OurStubs")
 c.Autograde.pre_convert_hook = "optgrade.packaging.nbgrader.steps.under_any_name"
 c.Autograde.exporter_class = "optgrade.packaging.nbgrader.steps.FromRelease"
-c.Autograde.sanitize_preprocessors = []
-c.Autograde.autograde_preprocessors = [
-    "optgrade.packaging.nbgrader.steps.Mark",
-    "nbgrader.preprocessors.AssignLatePenalties",
-]
+c.Autograde.sanitize_preprocessors = ["optgrade.packaging.nbgrader.steps.Sanitize"]
+c.Autograde.autograde_preprocessors = ["optgrade.packaging.nbgrader.steps.Mark"]
 c.ExportApp.plugin_class = "optgrade.packaging.nbgrader.steps.Export"
 """
+ANY_SETTINGS = re.compile(
+    r'^# optgrade gives the marks,.*?^c\.ExportApp\.plugin_class = "optgrade[\w.]*"\r?\n?', re.M | re.S
+)
 
 
-def source_notebook(notebook: Any, pack: Pack) -> Any:
-    """The solved lesson. Cells with a solution are answers, and each exercise's `check` cell carries its points."""
-    name = pack.settings.name
-    for cell in notebook.cells:
-        if BEGIN in cell.source and "nbgrader" not in cell.metadata:
-            function = re.search(r"^def (\w+)", cell.source, re.M)
-            cell.metadata.nbgrader = _role(f"{function[1] if function else cell.id}-answer", solution=True)
-    for exercise, points in pack.settings.points.items():
-        call = f'check("{exercise}")'
-        cell = next((cell for cell in notebook.cells if cell.source.strip().replace("'", '"') == call), None)
-        if cell is None:
-            cell = new_cell("code", f"{name}-{len(notebook.cells)}", f"from optkit.student import check\n\n{call}")
-            notebook.cells.append(cell)
-        cell.metadata.nbgrader = _role(exercise, grade=True, locked=True, points=points)
-    return notebook
+class NbgraderCourse:
+    """A new term's folder is made beside the last one's, and takes its place: two gradebooks never mix."""
 
+    def __init__(self, root: Path, term: str) -> None:
+        self.root, self.term = root, term
+        earlier = (root / TERM).read_text(encoding="utf-8") if (root / TERM).is_file() else term
+        self.aside = root.with_name(safe_name(f"{root.name}-{earlier}")) if earlier != term else None
+        if self.aside and self.aside.exists():
+            raise UserError(f"{root} is the course of {earlier}, and {self.aside} is taken. Move one of them away.")
+        self.folder = root.with_name(f".{root.name}-next") if self.aside else root
 
-def _role(grade_id: str, **flags: float) -> dict[str, Any]:
-    return {"schema_version": 3, "grade_id": grade_id, "grade": False, "solution": False, "locked": False, **flags}
+    def released(self) -> list[str]:
+        return [path.stem for path in (self.root / NBGRADER_PACKS).glob("*.pack")]
 
+    def added_by_staff(self, name: str, ours: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The other files in an assignment's source folder, which nbgrader hands out too."""
+        source = self.folder / "source" / name
+        entries = [entry for entry in folder_entries(source) if not entry.unsafe] if source.is_dir() else []
+        others = [entry for entry in entries if entry.name not in ours and not entry.name.endswith(".ipynb")]
+        return {str(source / entry.name): entry.read() for entry in others}
 
-def as_released(notebook: Any) -> bytes:
-    """What `nbgrader generate_assignment` will leave of it."""
-    return as_ipynb(ClearSolutions().preprocess(copy.deepcopy(notebook), {})[0])
+    def stage(self, packs: Mapping[str, Pack], bundles: Mapping[str, dict[str, bytes]], stack: ExitStack) -> Outputs:
+        within = tuple(f"source/{name}/" for name in packs)
+        outputs = stack.enter_context(Outputs(self.folder, within=within, unrecorded=self._first_release))
+        outputs.write(TERM, self.term)
+        for name, pack in packs.items():
+            notebooks = {f"{lesson.name}.ipynb": as_ipynb(source_cells(lesson, pack)) for lesson in pack.lessons}
+            for file, content in (bundles[name] | notebooks).items():
+                outputs.write(f"source/{name}/{file}", content)
+            outputs.write(f"{NBGRADER_PACKS}/{name}.pack", encode(pack))
+        return outputs
 
+    def finish(self) -> Path | None:
+        """Follows the commit. Returns where an earlier term's course was moved."""
+        config = self.folder / "nbgrader_config.py"
+        theirs = to_text(config.read_bytes()) if config.is_file() else ""
+        text, replaced = ANY_SETTINGS.subn(SETTINGS, theirs)
+        write_atomically(config, text if replaced else f"{theirs}\n{SETTINGS}".lstrip("\n"))
+        if self.aside:
+            self.root.rename(self.aside)
+            self.folder.rename(self.root)
+        return self.aside
 
-def open_for_term(root: Path, term: str) -> list[str]:
-    """Readies the folder. Another term's course is moved aside whole, so that two gradebooks never mix."""
-    notes = []
-    if (root / TERM).is_file() and (earlier := (root / TERM).read_text(encoding="utf-8")) != term:
-        aside = root.with_name(safe_name(f"{root.name}-{earlier}"))
-        if aside.exists():
-            raise UserError(f"{root} is the course of {earlier}, and {aside} is taken. Move one of them away.")
-        root.rename(aside)
-        notes.append(f"Moved the nbgrader course of {earlier}, with its gradebook and settings, to {aside}")
-    write_atomically(root / TERM, term)
-    config = root / "nbgrader_config.py"
-    theirs = config.read_text(encoding="utf-8") if config.is_file() else ""
-    if SETTINGS not in theirs:
-        write_atomically(config, f"{theirs}\n{SETTINGS}".lstrip("\n"))
-    return notes
-
-
-def write_assignment(root: Path, pack: Pack, files: dict[str, bytes]) -> None:
-    source = root / "source" / pack.settings.name
-    for name, content in files.items():
-        write_atomically(source / name, content)
-    for entry in list(folder_entries(source)):
-        if entry.name not in files:  # nbgrader would hand it out unscanned
-            (source / entry.name).unlink()
-    write_atomically(root / NBGRADER_PACKS / f"{pack.settings.name}.pack", encode(pack))
+    def _first_release(self) -> Iterator[str]:
+        """optgrade 1.0 kept no record, but the student.zip that it made lists the same files."""
+        yield TERM
+        for name in self.released():
+            yield f"{NBGRADER_PACKS}/{name}.pack"
+            if zipfile.is_zipfile(bundle := self.root.parent / name / "student.zip"):
+                with zipfile.ZipFile(bundle) as archive:
+                    yield from (f"source/{name}/{file}" for file in archive.namelist())

@@ -3,20 +3,25 @@
 import json
 import re
 import sys
-import tempfile
 import zipfile
-from importlib.metadata import requires, version
 from pathlib import Path
 
 from otter import generate
 
 from optgrade.model.course import Pack
 from optgrade.model.results import grader_error
+from optgrade.model.versions import installed_versions
 from optgrade.packaging.archive import source_of, zipped
-from optgrade.packaging.otter.gradescope import without_mark
+from optgrade.packaging.otter.no_mark import without_mark
 from optgrade.packaging.otter.plugin import PLACEHOLDER
 from optgrade.packaging.packed import OTTER_PACK, encode
+from optgrade.temporary import private_folder
 
+GRADER = (
+    *("otter-grader", "numpy", "pytest", "msgspec", "psutil", "py-landlock", "pyseccomp"),
+    *("beautifulsoup4", "ruamel.yaml", "python-dateutil"),
+)
+BROWSER = re.compile(rb"^.*playwright install.*\n", re.M)  # otter's setup.sh needs it for PDFs, and stops without it
 OTTER_CONFIG = {"plugins": ["optgrade.packaging.otter.plugin.Plugin"], "show_hidden": True}
 
 FAILING_TEST = """\
@@ -59,7 +64,8 @@ main(Path(__file__).resolve().parents[1])
 
 
 def autograder_zip(pack: Pack) -> bytes:
-    made = _generated_by_otter()
+    made = _generated_by_otter(pins(pack))
+    made["setup.sh"] = BROWSER.sub(b"", made["setup.sh"])
     activation = made["run_autograder"].decode().rstrip().rpartition("\n")[0]
     fallback = without_mark(grader_error("The grader did not finish. The cause is in the autograder's output."))
     made["run_autograder"] = RUN_AUTOGRADER.format(activation=activation, fallback=json.dumps(fallback)).encode()
@@ -67,9 +73,9 @@ def autograder_zip(pack: Pack) -> bytes:
     return zipped(made | source_of("optgrade") | source_of("optkit") | {OTTER_PACK: encode(pack)})
 
 
-def _generated_by_otter() -> dict[str, bytes]:
-    inputs = {PLACEHOLDER: FAILING_TEST, "config.json": json.dumps(OTTER_CONFIG), "pins.txt": "\n".join(_pins())}
-    with tempfile.TemporaryDirectory(prefix="optgrade-") as folder:
+def _generated_by_otter(requirements: list[str]) -> dict[str, bytes]:
+    inputs = {PLACEHOLDER: FAILING_TEST, "config.json": json.dumps(OTTER_CONFIG), "pins.txt": "\n".join(requirements)}
+    with private_folder() as folder:
         Path(folder, "tests").mkdir()
         for name, text in inputs.items():
             Path(folder, name).write_text(text)
@@ -86,14 +92,8 @@ def _generated_by_otter() -> dict[str, bytes]:
             return {name: archive.read(name) for name in archive.namelist()}
 
 
-def _pins() -> list[str]:
-    """Our own pins, and the installed versions of otter and of CVXPY's solvers, which have a part in marks."""
-    ours = [_name(line) for line in requires("optgrade") or [] if "extra ==" not in line]
-    pins = {name: f"{name}=={version(name)}" for name in ours}
-    for name in ["otter-grader", *(_name(line) for line in requires("cvxpy") or [] if ";" not in line)]:
-        pins.setdefault(name, f"{name}=={version(name)}")
-    return sorted(pins.values())
-
-
-def _name(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement)[0].lower()
+def pins(pack: Pack) -> list[str]:
+    """The lesson's libraries in the versions that it was verified on, and what the grader itself imports."""
+    versions = installed_versions(GRADER) | pack.versions
+    exact = [f"{name}=={number}" for name, number in versions.items() if name != "python"]
+    return sorted([*exact, *(name for name in GRADER if name not in versions)])  # macOS has no pyseccomp

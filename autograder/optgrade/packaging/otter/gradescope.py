@@ -2,25 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from optgrade.files import write_atomically
 from optgrade.grading.worker import shut_down
-from optgrade.model.results import Result
-from optgrade.packaging.packed import OTTER_PACK, grade_folder, no_mark_notice
-
-
-def without_mark(result: Result) -> dict[str, Any]:
-    """Gradescope insists on a score. While one entry is hidden, it shows the student no total."""
-    for_staff = "\n".join([f"No mark: {result.status}.", *result.flags])
-    return {
-        "score": 0,
-        "stdout_visibility": "hidden",
-        "tests": [
-            {"name": "Not graded", "status": "failed", "visibility": "visible", "output": no_mark_notice(result)},
-            {"name": "For staff", "status": "failed", "visibility": "hidden", "output": for_staff},
-        ],
-    }
+from optgrade.packaging.packed import OTTER_PACK, grade_folder, staff_notes
 
 
 def main(root: Path) -> None:
@@ -36,4 +21,4 @@ def main(root: Path) -> None:
     marks = Marks(result)
     config = AutograderConfig(json.loads((source / "otter_config.json").read_bytes()))
     write_atomically(root / "results/results.json", json.dumps(marks.to_gradescope_dict(config), indent=1))
-    print(marks.for_staff())
+    print(staff_notes(result))

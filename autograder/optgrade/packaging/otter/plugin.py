@@ -10,9 +10,9 @@ from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCa
 
 from optgrade.grading.unpack import Files
 from optgrade.grading.worker import shut_down
-from optgrade.model.results import Result, Status
-from optgrade.packaging.otter.gradescope import without_mark
-from optgrade.packaging.packed import OTTER_PACK, grade_folder, loading_notes, no_mark_notice
+from optgrade.model.results import Result
+from optgrade.packaging.otter.no_mark import without_mark
+from optgrade.packaging.packed import OTTER_PACK, grade_folder, has_mark, loading_notes, no_mark_notice, staff_notes
 from optkit.records import ExerciseResult, Outcome
 from optkit.text import describe
 
@@ -35,24 +35,23 @@ class Marks(GradingResults):  # type: ignore[misc]
     """otter shows the public summary and its status at once, so both are made from the public view alone."""
 
     def __init__(self, result: Result) -> None:
-        super().__init__([Question(exercise) for exercise in result.exercises])
+        super().__init__([Question(exercise) for exercise in result.exercises if has_mark(result)])
         self.result = result
 
     @property
     def passed_all_public(self) -> bool:
-        return {exercise.outcome for exercise in self.result.public_view().exercises} == {Outcome.PASSED}
+        return {exercise.outcome for exercise in self.result.public_view().exercises} <= {Outcome.PASSED}
 
     def summary(self, public_only: bool = False) -> str:
-        if self.result.status is not Status.GRADED:
+        if not has_mark(self.result):
             return no_mark_notice(self.result)
         view = self.result.public_view() if public_only else self.result
-        return "\n\n".join([loading_notes(view), *map(describe, view.exercises), *[HIDDEN_FOLLOW] * public_only])
-
-    def for_staff(self) -> str:
-        return "\n".join([f"Status: {self.result.status}", *self.result.flags])
+        by_hand = [f"{answer.exercise} is marked by hand." for answer in self.result.written]
+        parts = [loading_notes(view), *map(describe, view.exercises), *by_hand]
+        return "\n\n".join([*parts, HIDDEN_FOLLOW] if public_only else parts)
 
     def to_gradescope_dict(self, ag_config: Any) -> dict[str, Any]:
-        if self.result.status is not Status.GRADED:
+        if not has_mark(self.result):
             return without_mark(self.result)
         return {"stdout_visibility": "hidden", "test_output_format": "text", **super().to_gradescope_dict(ag_config)}
 
@@ -81,4 +80,4 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         python_runner.grade_notebook = hand_over
 
     def generate_report(self) -> str:
-        return f"{self.marks.for_staff()}\n{self.marks.result.detail}"
+        return staff_notes(self.marks.result)

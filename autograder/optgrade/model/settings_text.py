@@ -1,0 +1,40 @@
+"""Edits to grading.yml. Values are replaced where they stand, so all else in the file stays as typed."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from optgrade.files import write_atomically
+from optgrade.model.section import FILE, plain_key
+
+
+def top_nodes(text: str) -> dict[str, Any]:
+    return children(YAML(typ="base").compose(text))
+
+
+def children(mapping: Any) -> dict[str, Any]:
+    """A mapping's nodes, by key. An empty section has none."""
+    return {plain_key(key.value): node for key, node in mapping.value or ()}
+
+
+def scalar(text: str) -> str:
+    return text if re.fullmatch(r"\w[\w.-]*", text) else json.dumps(text, ensure_ascii=False)
+
+
+def with_values(text: str, values: dict[Any, str]) -> str:
+    for node in sorted(values, key=lambda node: -node.start_mark.index):  # from the end, so that places hold
+        start, end = node.start_mark.index, node.end_mark.index
+        anchor = f"&{node.anchor} " if node.anchor else ""
+        text = text[:start] + anchor + values[node] + text[start + len(text[start:end].rstrip()) :]
+    return text
+
+
+def save(course: Path, text: str) -> None:
+    """The file keeps its permissions, as it holds the seed."""
+    path = (course / FILE).resolve()
+    mode = path.stat().st_mode
+    write_atomically(path, text)
+    path.chmod(mode)
