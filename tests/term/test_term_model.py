@@ -21,6 +21,7 @@ from tests.term.staff import DOUBTFUL, DUE, NOTHING, STUB, WORK, Staff
 NAMES = ("samples", "second")
 WEIGHTS = {"samples": 30, "second": 70}
 CANVAS_IDS = {"ann": "1", "bo": "2", "cy": "3", "dee": "4"}  # as in the gradebook of format 1
+SECTIONS = {"ann": "A", "bo": "A", "cy": "A", "dee": "B", "other": "B"}
 ZONE = ZoneInfo("Europe/Zurich")
 DAY = timedelta(days=1)
 assignments, students = st.sampled_from(NAMES), st.sampled_from(list(CANVAS_IDS))
@@ -52,7 +53,7 @@ class Model:
         self.slip_days = slip_days
         self.points = {name: {"mean": 4, "variance": 6} for name in NAMES}
         self.cases = {(name, student): Case() for name in NAMES for student in CANVAS_IDS}
-        self.sections = dict.fromkeys(CANVAS_IDS, "A")
+        self.sections = dict(SECTIONS)
         self.awarded = set()
 
     def marks(self, student):
@@ -106,8 +107,8 @@ class Term(RuleBasedStateMachine):
         super().__init__()
         self.staff, self.serial = Staff(root), count()
 
-    @initialize(migrated=st.booleans(), slip_days=st.sampled_from([0, 2]))
-    def begin(self, migrated, slip_days):
+    @initialize(migrated=st.booleans(), slip_days=st.sampled_from([2, 0]), hours=st.sampled_from([90, 50, 10]))
+    def begin(self, migrated, slip_days, hours):
         staff, self.model = self.staff, Model(slip_days)
         entries = staff.settings["assignments"]
         staff.settings |= {"slip_days": slip_days, "assignments": {name: entries[name] for name in NAMES}}
@@ -116,9 +117,10 @@ class Term(RuleBasedStateMachine):
         entries["second"]["due_by_section"] = {"B": "2027-04-14 23:59"}
         if migrated:
             self.write_format_1()
-        roster = staff.roster("login,section\n" + "".join(f"{id},A\n" for id in CANVAS_IDS) + "other,B\n")
+        roster = staff.roster("login,section\n" + "".join(f"{id},{each}\n" for id, each in SECTIONS.items()))
         for name in NAMES:
             staff.hand_in(name, *roster, other=(RIGHT, "2027-01-01 10:00"))
+            self.hand_in(name, {"cy": DOUBTFUL, "dee": RIGHT}, hours)  # so that every term has held and late work
         staff.run("report")
 
     def write_format_1(self):
