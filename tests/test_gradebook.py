@@ -137,7 +137,7 @@ def test_the_public_view_holds_nothing_hidden(ta, tmp_path):
     ta("grade", write_all(tmp_path / "class", {"spy.py": spy + "def variance(x):\n    raise ValueError(seen)"}))
     ta("report", "--public")
     full, public = ((tmp_path / "out" / folder / "spy.html").read_text() for folder in ("feedback", "public"))
-    assert "3, 8, 20" in full and "several sizes" in full
+    assert "several sizes" in full and "3, 8, 20" not in full  # nor do inputs that the code has stored get out
     assert "ValueError: [3]" in public and "8, 20" not in public and "several sizes" not in public
 
 
