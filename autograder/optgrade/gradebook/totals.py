@@ -10,6 +10,7 @@ from optgrade.model.results import Status
 from optgrade.model.students import Student
 
 SETTLED = (Status.GRADED, Status.NO_SUBMISSION, EXCUSED)
+MISSING = Reported("", None, None, status=Status.NO_SUBMISSION)
 
 
 def graded_policies(book: Gradebook) -> list[Policy]:
@@ -29,24 +30,26 @@ def term_marks(book: Gradebook) -> list[TermMark]:
     for policy in policies:
         for reported in book.reported(policy.assignment).values():
             marks[reported.student][policy.assignment] = reported
-    return [term_mark(student, marks[student.number], policies) for student in book.students.all()]
+    weight, out_of = weights(policies), {policy.assignment: policy.out_of for policy in policies}
+    drops = max((policy.drop_lowest for policy in policies), default=0)
+    return [_term_mark(student, marks[student.number], weight, out_of, drops) for student in book.students.all()]
 
 
-def term_mark(student: Student, marks: dict[str, Reported], policies: Sequence[Policy]) -> TermMark:
+def _term_mark(
+    student: Student, marks: dict[str, Reported], weight: dict[str, float], out_of: dict[str, float], drops: int
+) -> TermMark:
     """Missing work counts as 0, and excused work not at all. Any other mark without a total holds the term's."""
-    weight = weights(policies)
     shares, unsettled = {}, []
-    for policy in policies:
-        name = policy.assignment
-        mark = marks.get(name, Reported("", None, None, status=Status.NO_SUBMISSION))
+    for name in weight:
+        mark = marks.get(name, MISSING)
         if weight[name] and mark.status not in SETTLED:
             unsettled.append(name)
         elif weight[name] and mark.status != EXCUSED:
-            shares[name] = (mark.total or 0) / policy.out_of
+            shares[name] = (mark.total or 0) / out_of[name]
     if unsettled or not shares:
         return TermMark(student, marks, None, unsettled=tuple(unsettled))
     lowest_first = sorted(shares, key=lambda name: (shares[name], -weight[name]))
-    drops = min(policies[-1].drop_lowest, len(shares) - 1)
+    drops = min(drops, len(shares) - 1)
     dropped, kept = lowest_first[:drops], lowest_first[drops:]
     total = 100 * sum(weight[name] * shares[name] for name in kept) / sum(weight[name] for name in kept)
     return TermMark(student, marks, round(total, 2), tuple(dropped))
