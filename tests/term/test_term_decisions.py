@@ -60,14 +60,17 @@ def test_late_with_no_time_is_held_unless_the_lms_deals_with_lateness(staff):
 
 
 def test_a_written_answer_holds_the_total_and_keeps_its_mark_while_it_is_unchanged(staff):
-    exercises(staff)["variance"]["manual"] = True
+    exercises(staff)["why"] = {"points": 5, "manual": True}
+    with (staff.root / "solutions/samples/master.py").open("a") as master:
+        master.write("\n# %% [markdown]\n# ### BEGIN SOLUTION why\n# It removes the bias.\n# ### END SOLUTION\n")
+    staff.run("build", "samples")
     staff.grade("samples", ann=BIASED + "# essay one")
     ann = staff.rows("samples")["ann"]
-    assert (ann["status"], ann["mean"], ann["variance"]) == ("held", "4", "")
+    assert (ann["status"], ann["mean"], ann["why"]) == ("held", "4", "")
     assert "cannot be accepted" in staff.refused("accept", "samples", "ann", *REASON)
     assert "to be marked by hand" in staff.text("samples/feedback/ann.html")
-    staff.decide("override", "samples", "ann", 5, "--exercise", "variance")
-    for code, mark in [(RIGHT + "# essay one", 9), (RIGHT + "# essay two", "held"), ("#\n" + RIGHT + "# essay one", 9)]:
+    staff.decide("override", "samples", "ann", 3, "--exercise", "why")
+    for code, mark in [(RIGHT + "# essay one", 13), (RIGHT + "# essay two", "held"), (RIGHT + "## essay one", 13)]:
         staff.grade("samples", ann=code)
         assert staff.marks("samples") == {"ann": mark}
     assert staff.rows("samples")["ann"]["attention"] == ""
