@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-WRITEFILE = re.compile(r"\s*%%(?:write)?file\s+(?:-a\s+)?(\S+\.py)\s*\n")
 FENCED = re.compile(r"^ {0,3}(?:```|~~~)+([^\n]*)\n(.*?)(?:^ {0,3}(?:```|~~~)|\Z)", re.M | re.S)
 DEFINITION = re.compile(r"^[ \t]*(?:def|class) \w", re.M)
 COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility.\n"
@@ -112,13 +111,3 @@ def _marimo_cells(text: str) -> list[Cell]:
 def _tidy(source: str) -> str:
     text = source.encode(errors="replace").decode().lstrip("\ufeff").replace("\0", "")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def written_files(cells: list[Cell]) -> dict[str, list[Cell]]:
-    """The modules that `%%writefile` cells would have made."""
-    files: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if match := WRITEFILE.match(cell.source):
-            earlier = files.get(match[1], []) if " -a " in match[0] else []
-            files[match[1]] = earlier + script_cells(match[1], cell.source[match.end() :])
-    return files

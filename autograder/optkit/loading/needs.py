@@ -25,7 +25,7 @@ class Needs:
         effects = {name: s.alters for s in statements if s.is_definition for name in s.binds if name not in answers}
         for position, statement in by_position.items():
             alters: set[str] = set()
-            if not statement.is_definition or getattr(statement.node, "decorator_list", None):
+            if not statement.is_definition or statement.is_decorated:
                 alters = union(effects.get(name, ()) for name in statement.uses) | statement.alters
                 if statement.uses.isdisjoint(answers):
                     alters |= statement.passes - fixed

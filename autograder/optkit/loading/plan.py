@@ -54,6 +54,11 @@ class Plan:
     def _order(self) -> list[str]:
         return sorted(self.modules, key=lambda name: name == MAIN)
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a statement was left out for its time."""
+        return any(fault.is_a("TooSlow") for fault in self.failed.values())
+
     def with_edit(self, statement: Statement, node: ast.stmt) -> "Plan":
         """The plan with another statement in the place of one. It loads into the process that this one has."""
         edited = statement.edited(node)

@@ -5,12 +5,13 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from optkit.loading.cells import Cell
+from optkit.loading.cells import Cell, script_cells
 from optkit.loading.plan import Listing
 from optkit.loading.statements import Parsed, Statement, read_cell
 from optkit.loading.syntax import Unparsed
 from optkit.records import printable
 
+WRITEFILE = re.compile(r"\s*%%(?:write)?file\s+(-a\s+)?(\S+\.py)\s*\n")
 CELL_MARKER = re.compile(r"# ?%%|# In\[[ \d]*\]:")
 MAX_LISTED = 20  # syntax errors of one cell
 
@@ -22,8 +23,10 @@ class Script:
         self.statements: list[Statement] = []
         self.cells: list[int | None] = []  # each statement's; None if a kernel would not run that cell
         self.checks: dict[str, list[int]] = defaultdict(list)  # by exercise: the statements above each check of it
+        self.written: dict[str, list[Cell]] = {}  # the modules that `%%writefile` cells make
         self.errors: list[Unparsed] = []
         self.repairs: list[str] = []
+        self._is_lazy = False
         answered = {name for cell in cells if not cell.is_text for name in _answers(read_cell(cell.source))}
         with_magic = []
         for cell in cells:
@@ -41,6 +44,9 @@ class Script:
 
     def _add(self, cell: Cell, parsed: Parsed, taken: set[str]) -> None:
         self.listing.sources |= {filename: (cell.label, text) for filename, text in parsed.sources.items()}
+        for match in filter(None, map(WRITEFILE.match, parsed.sources.values())):
+            earlier = self.written.get(match[2], []) if match[1] else []
+            self.written[match[2]] = earlier + script_cells(match[2], match.string[match.end() :])
         if cell.grade_id:
             self.checks[cell.grade_id].append(len(self.statements))
         first = len(self.statements)
@@ -48,8 +54,9 @@ class Script:
             for name in statement.checked - {cell.grade_id}:
                 self.checks[name].append(len(self.statements))
             if taken.isdisjoint(statement.binds):
-                self.statements.append(statement)
-                self.cells.append(first + part if (parsed.runs or cell.is_script) and not cell.is_text else None)
+                self._is_lazy |= statement.text == "from __future__ import annotations"
+                self.statements.append(statement.with_lazy_annotations if self._is_lazy else statement)
+                self.cells.append(None if part is None or cell.is_text else first + part)
         for name in cell.tested_after:
             self.checks[name].append(len(self.statements))
         for filename, error in () if cell.is_text else parsed.unparsed[:MAX_LISTED]:
@@ -63,16 +70,20 @@ def _answers(parsed: Parsed) -> set[str]:
     return {name for statement in parsed.statements if not statement.is_stub for name in statement.binds}
 
 
-def _parts(cell: Cell, parsed: Parsed) -> list[int]:
-    """For each statement, the position of the first one that was in the same cell before the file was exported."""
-    if not cell.is_script:
-        return [0] * len(parsed.statements)
-    markers = [number for number, line in enumerate(cell.source.split("\n")) if CELL_MARKER.match(line)]
+def _parts(cell: Cell, parsed: Parsed) -> list[int | None]:
+    """For each statement, the position of the first one of its cell, or None if a kernel would not run that cell.
+
+    A script may be an export of many cells. Where it has no marks between them, each statement counts as one.
+    """
+    markers = [number for number, line in enumerate(cell.source.split("\n"), 1) if CELL_MARKER.match(line)]
+    not_run: set[object] = set(parsed.not_run)
+    if cell.is_script and markers:
+        not_run |= {bisect(markers, error.line) for filename, error in parsed.unparsed if filename == parsed.filename}
     firsts: dict[object, int] = {}
     parts = []
     for position, statement in enumerate(parsed.statements):
-        key: object = statement.code.co_filename  # a wrapped cell has one of its own
-        if key == parsed.filename:
-            key = bisect(markers, statement.node.lineno - 1) if markers else position
-        parts.append(firsts.setdefault(key, position))
+        origin: object = statement.code.co_filename  # a wrapped cell has one of its own
+        if cell.is_script and origin == parsed.filename:
+            origin = bisect(markers, statement.node.lineno) if markers else position
+        parts.append(None if origin in not_run else firsts.setdefault(origin, position))
     return parts

@@ -1,5 +1,6 @@
 """Top-level statements, compiled, and the names that each one sets and uses."""
 
+import __future__
 import ast
 import copy
 import dis
@@ -7,7 +8,7 @@ import hashlib
 import marshal
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from types import CodeType
 
@@ -86,7 +87,17 @@ class Statement:
     @cached_property
     def is_stub(self) -> bool:
         """A definition with nothing in it but docstrings and placeholders, or `name = ...`."""
-        return isinstance(self.node, DEFINITIONS | ast.Assign) and _is_placeholder(self.node)
+        is_plain = isinstance(self.node, DEFINITIONS | ast.Assign) and not self.is_decorated
+        return is_plain and _is_placeholder(self.node)
+
+    @property
+    def is_decorated(self) -> bool:
+        return bool(getattr(self.node, "decorator_list", None))
+
+    @property
+    def only_defines(self) -> bool:
+        """Whether it is an import or a plain function, and so does the same wherever it stands."""
+        return self.is_import or (isinstance(self.node, ast.FunctionDef) and not self.is_decorated)
 
     @cached_property
     def marshalled(self) -> bytes:
@@ -96,6 +107,11 @@ class Statement:
     def salvage(self) -> tuple[bytes, ...]:
         """The code for what may still work when the statement as a whole fails."""
         return tuple(marshal.dumps(_compile(node, self.code.co_filename)) for node in salvaged(self.node))
+
+    @cached_property
+    def with_lazy_annotations(self) -> "Statement":
+        """As it is compiled after `from __future__ import annotations`."""
+        return replace(self, code=_compile(self.node, self.code.co_filename, __future__.annotations.compiler_flag))
 
     def edited(self, node: ast.stmt) -> "Statement":
         """Another statement in the place of this one. Raises SyntaxError if it does not compile."""
@@ -107,7 +123,7 @@ class Parsed:
     filename: str  # made from the text, so that a cell compiles to the same code wherever it stands
     sources: dict[str, str]  # its own, and those of the cells that an export has wrapped in it
     had_magic: bool
-    runs: bool  # whether a kernel would run it
+    not_run: set[str]  # the file names of those that a kernel would not run
     statements: list[Statement] = field(default_factory=list)
     unparsed: list[tuple[str, Unparsed]] = field(default_factory=list)  # each with its file name
 
@@ -116,14 +132,15 @@ class Parsed:
 def read_cell(source: str) -> Parsed:
     filename = f"[cell {hashlib.sha256(source.encode()).hexdigest()[:12]}]"
     syntax, lines = parse(source), source.split("\n")
-    parsed = Parsed(filename, {filename: source}, syntax.had_magic, syntax.runs)
+    parsed = Parsed(filename, {filename: source}, syntax.had_magic, set() if syntax.runs else {filename})
     parsed.unparsed += [(filename, unparsed) for unparsed in syntax.unparsed]
     for node, script_only in _flatten(syntax.nodes):
-        if wrapped := _wrapped_magic(node):
+        if wrapped := _wrapped_cell(node):
             inner = read_cell(wrapped)
             parsed.sources |= inner.sources
             parsed.statements += inner.statements
             parsed.unparsed += inner.unparsed
+            parsed.not_run |= inner.not_run
             continue
         try:
             parsed.statements.append(_statement(node, filename, _text(node, lines), script_only))
@@ -140,15 +157,13 @@ def _text(node: ast.stmt, lines: list[str]) -> str:
     return "\n".join(lines[first - 1 : node.end_lineno])
 
 
-def _wrapped_magic(node: ast.stmt) -> str:
-    """The cell or line that nbconvert's export, or the kernel's history, has made a call of."""
+def _wrapped_cell(node: ast.stmt) -> str:
+    """The cell with a magic that nbconvert's export, or the kernel's history, has made a call of."""
     match node:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments)):
-            match method, [getattr(argument, "value", None) for argument in arguments]:
-                case "run_cell_magic", [str(name), str(options), str(body)]:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), "run_cell_magic"), [*arguments])):
+            match [getattr(argument, "value", None) for argument in arguments]:
+                case [str(name), str(options), str(body)]:
                     return f"%%{name} {options}\n{body}"
-                case "run_line_magic", [str(name), str(rest)]:
-                    return f"%{name} {rest}"
     return ""
 
 
@@ -168,9 +183,10 @@ def _flatten(nodes: list[ast.stmt], script_only: bool = False) -> Iterator[tuple
                 yield node, script_only
 
 
-def _compile(node: ast.stmt, filename: str) -> CodeType:
+def _compile(node: ast.stmt, filename: str, flags: int = 0) -> CodeType:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     with warnings.catch_warnings(action="ignore"):
-        code: CodeType = compile(ast.Module([node], []), filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
+        code: CodeType = compile(ast.Module([node], []), filename, "exec", flags, True)
     return code
 
 

@@ -20,6 +20,7 @@ MAGICS = {
     ): r"\1pass",
 }
 PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:| +\.\.\.:)(?: |$)", re.M)
+EXPORTED_MAGIC = re.compile(r"""get_ipython\(\)\.run_line_magic\('(time|prun|run|pylab)', (['"].{0,2000})\)$""", re.M)
 CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 OTHER_LANGUAGES = re.compile(r"bash|sh|script|html|HTML|javascript|js|latex|markdown|svg|writefile|file|sql|R|perl")
 RUN_IN_PLACE = ("time", "capture", "prun")  # the cell magics that leave their cell's names behind
@@ -46,6 +47,7 @@ class Syntax:
 
 
 def parse(source: str) -> Syntax:
+    source = EXPORTED_MAGIC.sub(_as_typed, source)
     magic = CELL_MAGIC.match(source)
     if magic and OTHER_LANGUAGES.fullmatch(magic[1]):
         return Syntax([], [], had_magic=True)
@@ -61,6 +63,14 @@ def parse(source: str) -> Syntax:
     if isinstance(nodes := _parse_with_magics(python), list):
         return Syntax(nodes, [], had_magic, runs=not magic or magic[1] in RUN_IN_PLACE)
     return Syntax(*_parse_piecewise(python), had_magic, runs=False)
+
+
+def _as_typed(call: re.Match[str]) -> str:
+    """A line magic that nbconvert's export, or the kernel's history, has made a call of."""
+    try:
+        return f"%{call[1]} {ast.literal_eval(call[2])}".replace("\n", " ")
+    except (SyntaxError, ValueError):
+        return call[0]
 
 
 def _unindented(source: str) -> str:

@@ -4,13 +4,14 @@ The first runs only what the answers seem to need. If an exercise loses marks on
 whatever passed its check in the student's own kernel passes here.
 """
 
+import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from optkit.loading.cells import Cell, exercise_name, written_files
+from optkit.loading.cells import Cell, exercise_name
 from optkit.loading.needs import Needs, union
 from optkit.loading.plan import Listing, Plan
 from optkit.loading.script import Script
@@ -43,7 +44,7 @@ class Work:
         self.repairs = self.script.repairs
         given = [Script(module, Listing()) for module in given_modules.values()]
         self.lesson = frozenset(statement.text for script in (lesson, *given) for statement in script.statements)
-        self._helpers = written_files(cells)  # of two with one name, the first is found
+        self._helpers = dict(self.script.written)  # of two with one name, the first is found
         for path, module in (*helpers.items(), *given_modules.items()):
             self._helpers.setdefault(path, module)
         self._modules: dict[str, list[Statement]] = {}
@@ -113,16 +114,15 @@ class Work:
 
     def _function_plans(self, name: str, cuts: list[int]) -> Iterator[Plan]:
         yield self.first
-        needed = self._needs.of([name])
-        left_out = self._left_out()
-        slow = any(fault.is_a("TooSlow") for fault in self.first.failed.values())
-        patient = any(not self._is_quick(self.statements[p]) for p in self._needs.touching(name) & self._own)
-        if left_out or slow or self._modules:
+        touching = self._needs.touching(name) & self._own
+        unneeded = self._own - self._needs.of(self.functions)
+        patient = any(self.statements[p].may_be_slow and not self.statements[p].only_defines for p in touching)
+        if self._modules or self.first.is_cut_short or not all(self.statements[p].only_defines for p in unneeded):
             note = "with all of your top-level code run"
             yield self._tolerant(self._needs.of(self.functions, self._own), note, whole=True, patient=patient)
         definitions = [p for p in sorted(self._own) if name in self.statements[p].binds]
         for cut in reversed(cuts or [self._end_of_cell(position) for position in definitions[:1]]):
-            if self._kernel_may_differ(needed, cut, left_out):
+            if min(unneeded, default=cut) < cut or not self._is_plain(touching, cut):
                 yield self._up_to(name, cut, patient)
         in_force = [max((p for p in definitions if p < cut), default=None) for cut in cuts[-1:]]
         for chosen in dict.fromkeys([*in_force, *definitions[:1]]):
@@ -144,12 +144,14 @@ class Work:
         if any(position < cut for position in self._own - needed) or plan.failed or self._modules:
             yield self._up_to(name, cut, patient=True)
 
-    def _kernel_may_differ(self, needed: set[int], cut: int, left_out: set[int]) -> bool:
-        if self.first.failed or self.script.errors or max(needed, default=0) >= cut:
-            return True
-        if any(self.script.cells[p - self._start] is None or self.statements[p].script_only for p in self._own):
-            return True
-        return any(position < cut for position in left_out)
+    def _is_plain(self, positions: set[int], cut: int) -> bool:
+        """Whether a kernel would make the same of these statements as the first plan did."""
+        if self.first.failed or self.script.errors:
+            return False
+        for position in positions:
+            if position >= cut or self.script.cells[position - self._start] is None:
+                return False
+        return all(self.statements[position].only_defines for position in positions)
 
     def _up_to(self, name: str, cut: int, patient: bool) -> Plan:
         """The student's own statements above the cut, and those of the lesson that they need."""
@@ -161,7 +163,13 @@ class Work:
         cells = {p: cell for p in positions if (cell := self.script.cells[p - self._start]) is not None}
         key = ("kernel", tuple(cells), patient)
         if key not in self._plans:
-            modules = self._with_helpers([self.statements[position] for position in cells], whole=True)
+            statements = [self.statements[position] for position in cells]
+            if any("_" in statement.uses - statement.binds for statement in statements):
+                statements = [
+                    _keeping_result(s) if self._end_of_cell(p) == p + 1 else s
+                    for p, s in zip(cells, statements, strict=True)
+                ]
+            modules = self._with_helpers(statements, whole=True)
             self._plans[key] = Plan(self.listing, modules, self.lesson, (), list(cells.values()), patient, note)
         return self._plans[key]
 
@@ -194,14 +202,6 @@ class Work:
         """An exercise as it was handed out, which must not replace an answer above it."""
         untouched = statement.is_stub or (statement.is_definition and statement.text in self.lesson)
         return untouched and not statement.binds.isdisjoint(self.notebook.exercises)
-
-    def _is_quick(self, statement: Statement) -> bool:
-        return statement.is_definition or statement.is_import or not statement.may_be_slow
-
-    def _left_out(self) -> set[int]:
-        """The student's own statements that do something, and that no answer seems to need."""
-        unneeded = self._own - self._needs.of(self.functions)
-        return {p for p in unneeded if not self.statements[p].is_definition or self.statements[p].may_be_slow}
 
     def _end_of_cell(self, position: int) -> int:
         cells = self.script.cells
@@ -251,6 +251,14 @@ class Work:
         if (restored := restored - set(self.notebook.exercises)) and not any(s.sets_any_name for s in file):
             names = ", ".join(sorted(restored))
             self.repairs.append(f"The lesson's own {names} stood in, as your file no longer has that code.")
+
+
+def _keeping_result(statement: Statement) -> Statement:
+    """A kernel keeps the value of a cell's last expression as `_`."""
+    if not isinstance(statement.node, ast.Expr):
+        return statement
+    assignment = ast.copy_location(ast.Assign([ast.Name("_", ast.Store())], statement.node.value), statement.node)
+    return statement.edited(ast.fix_missing_locations(assignment))
 
 
 def _module_name(path: str) -> str:
