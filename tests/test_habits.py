@@ -86,19 +86,28 @@ FULL_MARKS = {
     "nbconvert.py": f"get_ipython().run_cell_magic('time', '', {MEAN!r})\n{VARIANCE}",
     "colab.py": f"import math\n{COLAB}{indent(MEAN, '# ')}\n{VARIANCE}",
     "jupytext.md": f"# Notes\n```python\n{MEAN}```\n```{{code-cell}} ipython3\n{VARIANCE}```\n",
-    "marimo.py": f"import marimo\napp = marimo.App()\n@app.cell\ndef _():\n{indent(MEAN, '    ')}    return (mean, np)\n"
+    "marimo.py": "import marimo\napp = marimo.App()\n"
+    f"@app.cell\ndef _():\n{indent(MEAN, '    ')}    return (mean, np)\n"
     f"@app.function\n{VARIANCE}",
     "venv.zip": zipped(VENV | {"samples.py": RIGHT}),
 }
 HELD = {
-    "an f-string of Python 3.12": (notebook(RIGHT.replace("return np.mean", 'print(f"{d["k"]}"); return np.mean')), "version", "3.12"),
+    "an f-string of Python 3.12": (
+        notebook(RIGHT.replace("return np.mean", 'print(f"{d["k"]}"); return np.mean')),
+        "version",
+        "3.12",
+    ),
     "type parameters": (notebook(RIGHT.replace("mean(x):", "mean[T](x: T):")), "version", "3.12"),
     "np.Inf": (in_mean("best = np.Inf"), "version", "np.Inf"),
     "float of a vector": (in_mean("float(x[:1])"), "version", "0-dimensional"),
-    "a library at the top": (notebook("from numba import njit", RIGHT.replace("def mean", "@njit\ndef mean")), "library", "numba"),
+    "a library at the top": (
+        notebook("from numba import njit", RIGHT.replace("def mean", "@njit\ndef mean")),
+        "library",
+        "numba",
+    ),
     "a library within": (in_mean("import numba; numba.jit"), "library", "numba"),
     "a file of their own": (notebook("K = np.load('weights.npy')", TIMES_K), "loading", "weights.npy"),
-    "training past the limit": (notebook("K = 1\nwhile K: K = 1", TIMES_K), "loading", "ran too long"),
+    "training past the limit": (notebook("K = 0\nwhile not K: K = 0", TIMES_K), "loading", "ran too long"),
     "nearly all its time": (in_mean(burning(0.24)), "time", "cpu_seconds"),
     "the clock": (in_mean("import time\nif len(x) > 3: assert time.time_ns() // 1000 % 2"), "varies", "on another"),
 }
@@ -146,7 +155,9 @@ def test_rich_text_gets_no_mark(grade):
 
 
 def test_unseeded_randomness_gives_the_same_result(grade):
-    chance = "import random\nraise ValueError(np.random.default_rng().random(), random.Random().random(), os.urandom(4))"
+    chance = (
+        "import random\nraise ValueError(np.random.default_rng().random(), random.Random().random(), os.urandom(4))"
+    )
     assert len({grade(in_mean(chance)).encode() for _ in range(3)}) == 1
 
 

@@ -67,7 +67,7 @@ def _never_ran(name: str, work: Work) -> dict[Statement, Fault]:
     failed: dict[Statement, Fault] = {}
     ran: set[Statement] = set()
     for plan in work.plans(name):
-        failed |= plan.failed
+        failed = plan.failed | failed
         if plan.has_loaded and plan.cells is None:
             ran |= set(plan.statements) - plan.failed.keys()
     return {statement: fault for statement, fault in failed.items() if statement not in ran}

@@ -45,6 +45,8 @@ class LocalHost(Host):
 
     def _watched(self, guest: Guest, request: bytes) -> bytes:
         """Answers the request in a thread of its own, which can be stopped."""
+        if self.seconds_left < 0:  # many quick calls add up, as from a generator that never ends
+            raise Stopped(OUT_OF_TIME, out_of_time=True)
         outcome: Future[bytes] = Future()
 
         def run() -> None:

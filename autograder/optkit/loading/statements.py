@@ -1,6 +1,7 @@
 """Top-level statements, compiled, and the names that each one sets and uses."""
 
 import __future__
+
 import ast
 import copy
 import dis

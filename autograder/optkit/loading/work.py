@@ -53,6 +53,7 @@ class Work:
         prelude = self._prelude(lesson.statements)
         self._start = len(prelude)
         self.statements = prelude + self.script.statements
+        self._cells = [*range(self._start), *(None if c is None else self._start + c for c in self.script.cells)]
         positions = range(self._start, len(self.statements))
         self._blanks = {position for position in positions if self._is_blank(self.statements[position])}
         self._own = {p for p in positions if self.statements[p].text not in self.lesson} - self._blanks
@@ -149,18 +150,18 @@ class Work:
         if self.first.failed or self.script.errors:
             return False
         for position in positions:
-            if position >= cut or self.script.cells[position - self._start] is None:
+            if position >= cut or self._cells[position] is None:
                 return False
         return all(self.statements[position].only_defines for position in positions)
 
     def _up_to(self, name: str, cut: int, patient: bool) -> Plan:
         """The student's own statements above the cut, and those of the lesson that they need."""
-        runnable = [p for p in range(self._start, cut) if self.script.cells[p - self._start] is not None]
+        runnable = [position for position in range(cut) if self._cells[position] is not None]
         chosen = self._needs_among(runnable).of([name], self._own.intersection(runnable))
         return self._as_kernel(sorted(chosen), patient, "as your kernel had it, before the cells further down were run")
 
     def _as_kernel(self, positions: Iterable[int], patient: bool, note: str = "") -> Plan:
-        cells = {p: cell for p in positions if (cell := self.script.cells[p - self._start]) is not None}
+        cells = {p: cell for p in positions if (cell := self._cells[p]) is not None}
         key = ("kernel", tuple(cells), patient)
         if key not in self._plans:
             statements = [self.statements[position] for position in cells]
@@ -204,11 +205,10 @@ class Work:
         return untouched and not statement.binds.isdisjoint(self.notebook.exercises)
 
     def _end_of_cell(self, position: int) -> int:
-        cells = self.script.cells
-        end = position - self._start + 1
-        while end < len(cells) and cells[end] == cells[position - self._start]:
+        end = position + 1
+        while end < len(self._cells) and self._cells[end] == self._cells[position]:
             end += 1
-        return self._start + end
+        return end
 
     def _with_helpers(self, statements: list[Statement], whole: bool) -> dict[str, list[Statement]]:
         """Adds each module of the student's own that the statements import, wherever in the upload it lies."""
