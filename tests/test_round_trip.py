@@ -41,9 +41,9 @@ def test_download_in_upload_out(lms, small_course, tmp_path):
 
 
 def test_an_old_worksheet_gives_new_work_no_time(small_course, tmp_path):
-    def graded(code, time):
+    def graded(code, time, status=""):
         path = made_up.zipped(tmp_path / "d.zip", made_up.moodle_download({made_up.NORA: {"a.py": code.encode()}}))
-        write_all(tmp_path, {"export.csv": made_up.moodle_export([replace(made_up.NORA, time=time)])})
+        write_all(tmp_path, {"export.csv": made_up.moodle_export([replace(made_up.NORA, time=time)], late=status)})
         optgrade("grade", "samples", path, "--roster", tmp_path / "export.csv", "--out", out, cwd=small_course)
         (row,) = grades(out).values()
         return row
@@ -52,9 +52,9 @@ def test_an_old_worksheet_gives_new_work_no_time(small_course, tmp_path):
     assert graded(BIASED, on_time)["attention"] == ""
     stale = graded(RIGHT, on_time)
     assert stale["submitted"] == "" and "Pass a new export" in stale["attention"]
-    fresh = graded(RIGHT, late)
+    fresh = graded(RIGHT, late, "10 hours 1 min late")
     assert (fresh["total"], fresh["attention"]) == ("9", "")
-    assert graded("# only a note", datetime(2027, 3, 20, 10))["total"] == "9"
+    assert graded("# only a note", datetime(2027, 3, 20, 10), "7 days 10 hours late")["total"] == "9"
 
 
 def test_another_assignments_column_is_not_taken_unasked(tmp_path):
@@ -62,4 +62,4 @@ def test_another_assignments_column_is_not_taken_unasked(tmp_path):
     write_all(tmp_path, {"export.csv": export, "class/ann.py": "def grad(theta): return 0"})
     command = ["grade", "descent", "class", "--roster", "export.csv", "--out", "out", "--course", ROOT]
     assert "Pass --column" in optgrade(*command, cwd=tmp_path, succeeds=False)
-    assert "Already marked otherwise" in optgrade(*command, "--column", "Duality", cwd=tmp_path)
+    assert "(19 there, 0 here)" in optgrade(*command, "--column", "Duality", cwd=tmp_path)

@@ -33,13 +33,15 @@ def matches(path, export):
 
 
 def upload(path, export, totals=None, column=None):
-    """The files as bytes, and the notes as one text. SubmittedFiles gets 85 of 100 unless `totals` says otherwise."""
+    """The files as bytes, and the notes as one text. Work gets 85 of 100 unless `totals` says otherwise."""
     marks = [
         lms.UploadMark(
             match,
             (totals or {}).get(student, 85 if match.submission else None),
             lambda student=student: f"<p>For {student}</p>",
             lambda student=student: f"For {student}\nρ < 1",
+            lambda match=match: f"<p>On the work {match.submission.id}</p>",
+            lambda match=match: f"On the work {match.submission.id}",
         )
         for student, match in matches(path, export).items()
     ]

@@ -6,10 +6,12 @@ or `unzipped`. An export builder takes the students and gives the bytes of the r
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from datetime import datetime
+from html import escape
 
-import yaml
+from ruamel.yaml import YAML
 
 from tests.support import zipped as zip_bytes
 
@@ -104,12 +106,13 @@ MOODLE_CELLS = {  # the translated dates are all in February
 }
 
 
-def moodle_export(students, title="Descent", maximum=10, absent=(), language="en"):
+def moodle_export(students, title="Descent", maximum=10, absent=(), language="en", late=""):
+    """`late` is what the status adds, as "2 days late"."""
     word, status, mark, yes, date = MOODLE_CELLS[language]
     lines = [MOODLE_HEADERS[language].split(",")]
     for s in students:
         time = "-" if s in absent else date.format(s.time)
-        identity = [word + s.moodle_id, s.name, s.email, status, s.group]
+        identity = [word + s.moodle_id, s.name, s.email, f"{status} - {late}" if late else status, s.group]
         lines.append([*identity, s.grade, f"{maximum}{mark}00", yes, time, "-", "See me"])
     return table(lines, "utf-8-sig")
 
@@ -167,7 +170,8 @@ def gradescope_download(work):
             ":history": [{":created_at": "2027-01-01 00:00:00 Z"}],
         }
         files |= {f"submission_{number}/{file}": data for file, data in own.items()}
-    files["submission_metadata.yml"] = yaml.safe_dump(metadata, sort_keys=False).encode()
+    YAML().dump(metadata, text := io.BytesIO())
+    files["submission_metadata.yml"] = text.getvalue()
     return {f"assignment_55_export/{name}": data for name, data in files.items()}
 
 
@@ -192,3 +196,38 @@ SYSTEMS = {
     "gradescope": (gradescope_download, class_list, "sid"),
     "nbgrader": (nbgrader_download, class_list, "login"),
 }
+
+
+def workbook(kind, *sheets):
+    """The least that makes an "xlsx" or "ods" file. Each sheet is a table, whose numbers become numeric cells."""
+
+    def rows(sheet, row, number, text):
+        def cell(value):
+            return (
+                number.format(float(value)) if re.fullmatch(r"[1-9]\d*(\.\d+)?", value) else text.format(escape(value))
+            )
+
+        return "".join(f"<{row}>{''.join(map(cell, line))}</{row}>" for line in sheet)
+
+    if kind == "ods":
+        number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+        text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        tables = [
+            f'<table:table table:name="S{n}">{rows(sheet, "table:table-row", number, text)}</table:table>'
+            for n, sheet in enumerate(sheets)
+        ]
+        content = f"<office:document-content><office:body>{''.join(tables)}</office:body></office:document-content>"
+        mimetype = "application/vnd.oasis.opendocument.spreadsheet"
+        return zip_bytes({"mimetype": mimetype, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
+    space = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    files, listed, links = {}, "", ""
+    for n, sheet in enumerate(sheets):
+        data = rows(sheet, "row", "<c><v>{}</v></c>", '<c t="inlineStr"><is><t>{}</t></is></c>')
+        files[f"xl/worksheets/s{n}.xml"] = f"<worksheet><sheetData>{data}</sheetData></worksheet>"
+        listed += f'<sheet name="S{n}" sheetId="{n + 1}" r:id="r{n}"/>'
+        links += f'<Relationship Id="r{n}" Type="{space}/worksheet" Target="worksheets/s{n}.xml"/>'
+    root = f'<Relationship Id="r" Type="{space}/officeDocument" Target="xl/workbook.xml"/>'
+    files["_rels/.rels"] = f"<Relationships>{root}</Relationships>"
+    files["xl/workbook.xml"] = f'<workbook xmlns:r="{space}"><sheets>{listed}</sheets></workbook>'
+    files["xl/_rels/workbook.xml.rels"] = f"<Relationships>{links}</Relationships>"
+    return zip_bytes(files)

@@ -232,7 +232,7 @@ def test_an_ambiguous_date_is_not_guessed(tmp_path):
     download = {f"1-2 - Ann - {day}-02-2027 1315/a.py": ANSWER for day in ("03", "04")}
     submissions, files, _ = read(zipped(tmp_path / "d.zip", download))
     assert submissions["1"].submitted is None
-    assert "is unclear" in submissions["1"].notes[0]
+    assert "is unclear" in submissions["1"].holds[0].reason
     assert len(files["1"]) == 2
 
 
@@ -265,3 +265,19 @@ def test_nbgrader_takes_our_assignment(tmp_path):
     assert read(unzipped(tmp_path / "b", renamed))[1] == {"nquill": WORK}
     swapped = {"submitted/descent/ann/descent.ipynb": ANSWER, "submitted/descent/ann/timestamp.txt": b""}
     assert read(unzipped(tmp_path / "c", swapped))[1] == {"ann": WORK}
+
+
+def test_a_helper_that_canvas_gave_a_uuid_can_be_imported(tmp_path):
+    work = WORK | {"helper-3f2b8c1e-7a4d-4e0b-9c55-0d1e2f3a4b5c.py": b""}
+    files = read(zipped(tmp_path / "d.zip", made_up.canvas_download({NORA: work})))[1]
+    assert sorted(files["4101"]) == ["descent.ipynb", "helper.py"]
+
+
+def test_nbgrader_feedback_is_named_after_the_notebook_with_the_answers(tmp_path):
+    download = made_up.nbgrader_download({NORA: {"a scratch.ipynb": b"{}", "mine.ipynb": ANSWER}})
+    assert read(unzipped(tmp_path, download))[0]["nquill"].label == "feedback/nquill/descent/mine.html"
+
+
+@pytest.mark.parametrize("name", ["ann", "20260001"])
+def test_a_zip_that_is_named_after_somebody_is_theirs(tmp_path, name):
+    assert list(read(zipped(tmp_path / f"{name}.zip", {"homework.py": ANSWER}))[0]) == [name]

@@ -3,7 +3,7 @@ from datetime import UTC
 
 import made_up
 import pytest
-from lms_steps import ANSWER, WORK, matches
+from lms_steps import ANSWER, WORK, matches, read
 from made_up import CLASS, IDA, NORA, OMAR, SYSTEMS, ZOE, Student, zipped
 
 NAMESAKE = Student("Nora", "Quill", "nquill2", 5)
@@ -115,3 +115,24 @@ def test_plain_files_by_any_id(tmp_path):
     found = matches(zipped(tmp_path / "d.zip", dict.fromkeys(names, ANSWER)), made_up.canvas_export(CLASS))
     rows = {key: match.row.ids[0] for key, match in found.items()}
     assert rows == {"4101": "4101", "O_VEX": "4102", "20260003": "4103", "Ida O'Marsh": "4104"}
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "Nora Quill - Feb 3, 2027 115 PM - hw_1 - a.ipynb",
+        "nquill Nora Quill - Feb 3, 2027 115 PM/hw_1 - a.ipynb",
+        "Quill, Nora - Feb 3, 2027 115 PM - hw_1 - a.ipynb",
+        "Quill Nora 101234567- Feb 3, 2027 115 PM - hw_1 - a.ipynb",
+        "N0123456 - Nora Quill- 3 February, 2027 115 PM - hw_1 - a.ipynb",
+        "Nora Quill - 3 February, 2027 115PM/hw_1 - a.ipynb",
+        "0020260001_Nora_Quill_Feb 3, 2027 115 PM_hw_1 - a.ipynb",
+        "Quill-Nora-Feb 3, 2027 115 PM-hw_1 - a.ipynb",
+        "Quill-Nora-Feb 3, 2027 115 PM/hw_1 - a.ipynb",
+    ],
+)
+def test_brightspace_name_shapes(tmp_path, shape):
+    path = zipped(tmp_path / "d.zip", {f"31801-90412 - {shape}": ANSWER})
+    match = matches(path, made_up.brightspace_export(CLASS))["31801"]
+    assert (match.row.ids[0], match.submitted) == (NORA.sid, NORA.time.replace(tzinfo=UTC))
+    assert list(read(path)[1]["31801"]) == ["hw_1 - a.ipynb"]

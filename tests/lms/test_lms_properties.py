@@ -102,3 +102,12 @@ def test_numbers():
 def test_a_zone_is_not_guessed_from_its_abbreviation():
     assert read_stamp("2027-02-03 13:15:00", ZONE) == datetime(2027, 2, 3, 13, 15, tzinfo=UTC)
     assert read_stamp("2027-02-03 13:15:00 CST", ZONE) is None
+
+
+@pytest.mark.parametrize("lms", ["canvas", "moodle", "blackboard", "brightspace", "nbgrader"])
+@pytest.mark.parametrize("kind", ["xlsx", "ods"])
+def test_a_workbook_means_the_same_as_its_csv(lms, kind):
+    clean = SYSTEMS[lms][1](CLASS, maximum=7.125 if lms == "canvas" else 10).replace(b"7.12,", b"7.12500,")
+    assert meaning(made_up.workbook(kind, [["Notes"]], lines(clean))) == meaning(clean)
+    with pytest.raises(UserError, match="2 of its sheets"):
+        meaning(made_up.workbook(kind, lines(clean), lines(clean)))

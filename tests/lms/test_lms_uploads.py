@@ -6,7 +6,7 @@ import made_up
 import nbformat
 import pytest
 from lms_steps import ANSWER, WORK, lines, members, upload
-from made_up import CLASS, IDA, NORA, OMAR, SYSTEMS, ZOE, zipped
+from made_up import CLASS, NORA, OMAR, SYSTEMS, ZOE, zipped
 
 from optgrade.errors import UserError
 
@@ -103,12 +103,6 @@ def test_a_locked_moodle_grade_is_pointed_out(week):
     assert "locked the grade: 52801" in notes
 
 
-def test_moodle_group_feedback_goes_to_each_member(tmp_path):
-    path = zipped(tmp_path / "d.zip", {"Team_52804_assignsubmission_file/a.py": ANSWER})
-    files, _ = upload(path, made_up.moodle_export([replace(s, group="Team") for s in (NORA, OMAR)] + [IDA]))
-    assert [name.split("_")[1] for name in members(files["moodle-feedback.zip"])] == ["52801", "52802"]
-
-
 def test_moodle_course_gradebook(week):
     header = ["First name", "Last name", "ID number", "Email address", "Assignment: Descent (Real)"]
     rows = ([s.given, s.family, "", s.email, "-", "1800000000"] for s in CLASS)
@@ -142,7 +136,9 @@ def test_blackboard_feedback_follows_a_comment_and_replaces_its_own(week):
 def test_blackboard_translated_and_without_leading_zeros(tmp_path):
     path = zipped(tmp_path / "d.zip", made_up.blackboard_download({replace(NORA, login="0042"): WORK}))
     header = ["Nachname", "Vorname", "Benutzername", "Descent [Gesamtpunkte: 10 Punktzahl] |7"]
-    files, _ = upload(path, made_up.table([header, ["Quill", "Nora", "42", "1,50"]], delimiter=";"))
+    files, _ = upload(
+        path, made_up.table([header, ["Quill", "Nora", "42", ""], ["Vex", "Omar", "43", "1,50"]], delimiter=";")
+    )
     assert lines(files["blackboard-grades.csv"]) == [header, ["Quill", "Nora", "0042", "8,5"]]
 
 

@@ -26,11 +26,11 @@ def say(lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar(count: int) -> Iterator[Callable[[], object]]:
+def progress_bar(count: int, doing: str = "Grading") -> Iterator[Callable[[], object]]:
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # no thread, as the workers are about to be forked
-    with tqdm(desc="Grading", total=count, leave=False, disable=None, unit="") as bar:
+    with tqdm(desc=doing, total=count, leave=False, disable=None, unit="") as bar:
         yield bar.update
 
 

@@ -17,6 +17,7 @@ from optgrade.model.results import Result
 
 TABLES = ("settings", "files", "submissions", "results", "adjustments", "reported")
 OLD_UPLOADS = "uploads of format 1"  # a setting that stays until the outputs are first written again
+OLD_TIMES = "times of format 1"  # those that marks were already given by
 
 
 class _Adjustment(Struct):
@@ -72,6 +73,7 @@ def read_into(book: Gradebook, old: sqlite3.Connection) -> None:
     book.add_strays(name, setting("strays", []))
     book.set(name, "column", setting("column", None))
     book.set(name, "times", {student: {work: time} for student, (work, time) in setting("times", {}).items()})
+    book.set(name, OLD_TIMES, {student: time for student, (_, time) in setting("times", {}).items()})
     book.set(name, OLD_UPLOADS, setting("uploads", []))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from optgrade.model.config import Late
 from optgrade.model.decisions import Decision
@@ -10,6 +10,7 @@ from optgrade.model.policy import Policy
 from optgrade.model.students import Participant
 
 DAY = 24 * 60 * 60
+ZONES_APART = timedelta(hours=26)  # at most
 
 
 def section_deadline(participant: Participant, policy: Policy) -> datetime | None:
@@ -28,6 +29,20 @@ def days_late(submitted: datetime | None, due: datetime | None, late: Late) -> i
         return 0
     seconds = submitted.timestamp() - due.timestamp()  # subtracting within one zone would ignore a clock change
     return math.ceil(seconds / DAY) if seconds > late.grace_minutes * 60 else 0
+
+
+def lms_disagrees(participant: Participant, policy: Policy, due: datetime) -> bool:
+    """Whether the LMS's own account of lateness comes to other days than the submission's time does."""
+    stated, submitted = participant.stated_lateness, participant.submitted
+    usual = deadline(participant, policy, ())
+    if not stated or not submitted or not usual:
+        return False
+    if not stated.has_deadline and submitted - usual > ZONES_APART:  # late in any zone, and the LMS has no view
+        return False
+    if stated.seconds is None:
+        return True
+    least, most = (days_late(usual + timedelta(seconds=seconds), due, policy.late) for seconds in stated.seconds)
+    return not least <= days_late(submitted, due, policy.late) <= most
 
 
 def penalty(earned: float, days: int, late: Late) -> float:

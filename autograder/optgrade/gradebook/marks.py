@@ -1,17 +1,17 @@
 """An assignment's marks, read from the gradebook. One student's is found without reading the class."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
 from optgrade.errors import UserError
 from optgrade.gradebook.history import histories, withdrawals
-from optgrade.gradebook.rules import Marking
+from optgrade.gradebook.rules import GROUP, Marking
 from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import find
 from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
-from optgrade.model.marks import Mark
-from optgrade.model.results import Result, Status
+from optgrade.model.marks import EXCUSED, HELD, Mark
+from optgrade.model.results import Hold, Result, Status
 from optgrade.model.students import Participant
 
 
@@ -64,11 +64,37 @@ class Marks:
         return [self.mark(marking) for marking in self.markings()]
 
     def mark(self, marking: Marking) -> Mark:
-        mark = marking.mark(partial(self._slip_days_left, marking.participant.student))
+        mark = self._own_mark(marking)
+        if marking.participant.one_mark_per_group and mark.total is not None:
+            mark = self._with_group(mark, marking.participant)
         lost_its_mark = mark.result and not mark.scores and mark.total is None
         if lost_its_mark and (earlier := self.book.submissions.earlier_total(self.name, mark.work)):
             return replace(mark, attention=(*mark.attention, f"An earlier run scored {earlier:g}."))
         return mark
+
+    def _own_mark(self, marking: Marking) -> Mark:
+        return marking.mark(partial(self._slip_days_left, marking.participant.student))
+
+    def _with_group(self, mark: Mark, participant: Participant) -> Mark:
+        """Where the LMS gives one member's mark to all, it is held until all have the same."""
+        for member in self._members[participant.submitter]:
+            other = mark if member.key == participant.key else self._own_mark(self.marking(member))
+            if other.status != EXCUSED and other.total != mark.total:
+                theirs = other.status if other.total is None else f"{other.total:g}"
+                reason = (
+                    f"The LMS gives the whole group one mark, but that of {other.label} is {theirs}. "
+                    "Make them equal, or have the LMS grade each member individually."
+                )
+                held = replace(mark, status=HELD, total=None, provisional=mark.total, holds=(Hold(GROUP, reason),))
+                return replace(held, attention=(f"Held ({GROUP}): {reason}", *mark.attention))
+        return mark
+
+    @cached_property
+    def _members(self) -> dict[str | None, list[Participant]]:
+        members: dict[str | None, list[Participant]] = {}
+        for participant in self.book.students.participants(self.name):
+            members.setdefault(participant.submitter, []).append(participant)
+        return members
 
     def _slip_days_left(self, student: int) -> int:
         """Slip days are spent on the assignments in the order of their deadlines."""

@@ -12,8 +12,8 @@ from optgrade.model.results import Hold, Status
 from optgrade.model.students import Participant
 from optgrade.model.submissions import LATENESS
 
-UNFINISHED, UNMARKED, OVER_MAXIMUM, POINTS = "unfinished", "unmarked", "maximum", "points"
-NOT_ACCEPTABLE = (UNFINISHED, UNMARKED, OVER_MAXIMUM)  # their provisional figure is known to be wrong
+UNFINISHED, UNMARKED, OVER_MAXIMUM, POINTS, GROUP = "unfinished", "unmarked", "maximum", "points", "group"
+NOT_ACCEPTABLE = (UNFINISHED, UNMARKED, OVER_MAXIMUM, GROUP)  # their provisional figure is known to be wrong
 NO_SUBMISSION = Summary(Status.NO_SUBMISSION)
 PENDING = Summary(Status.PENDING, flags=("Run `optgrade grade` again to finish.",))
 
@@ -148,6 +148,13 @@ class Marking:
             yield from from_lms
         if not participant.submitted and counting(self.history).submission.marked_late:
             yield Hold(LATENESS, "The LMS calls this late but gives no time, so the penalty is not known.")
+        if participant.stated_lateness and self.due and lateness.lms_disagrees(participant, self.policy, self.due):
+            yield Hold(
+                LATENESS,
+                f"The LMS says {participant.stated_lateness.words!r}, which does not fit the time "
+                f"{self.policy.local(participant.submitted)}. Is your profile there in another time zone, or the "
+                "deadline another? `optgrade pull` has no such doubts.",
+            )
         own_deadline = participant.due or lateness.section_deadline(participant, self.policy)
         unplaced = self.assignment.unknown_sections or not (participant.section or participant.group)
         if days_late and self.policy.due_by_section and not own_deadline and unplaced:

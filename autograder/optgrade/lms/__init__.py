@@ -4,7 +4,7 @@ from optgrade.lms.downloads import read_downloads
 from optgrade.lms.identity import lasting_ids
 from optgrade.lms.matching import match_students
 from optgrade.lms.merge import for_another_assignment, merge_rosters
-from optgrade.lms.names import name_keys, squashed
+from optgrade.lms.names import squashed
 from optgrade.lms.records import Download, Match, UploadMark, Uploads
 from optgrade.lms.roster import Roster
 from optgrade.lms.systems import read_roster
@@ -21,7 +21,6 @@ __all__ = [
     "lasting_ids",
     "match_students",
     "merge_rosters",
-    "name_keys",
     "read_downloads",
     "read_roster",
     "squashed",

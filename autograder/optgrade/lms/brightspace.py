@@ -6,53 +6,53 @@ from collections.abc import Iterator
 from optgrade.lms.records import RosterRow, UploadMark
 from optgrade.lms.roster import EMAILS, Column, GradeFile, Roster, name_columns
 from optgrade.lms.sheet import ABSENT, Sheet
-from optgrade.lms.system import Claim, Context, Feedback, Folder, System
-from optgrade.lms.times import read_wall_time, unread
+from optgrade.lms.system import Context, Feedback, Folder, LmsFile, System
+from optgrade.lms.times import doubts_of_time, read_wall_time
 from optgrade.model.submissions import Submission
 
-FIELD = r"(?:(?! - )[^/])"  # a name may hold " - ", a date does not
+# Sites differ in what they put between the parts, so a name is known by the date that follows it.
 FILE = re.compile(
-    rf"(?P<label>(?P<user>\d+)-\d+ - (?P<name>[^/]+?) ?- (?P<day>{FIELD}*?\d{{4}}{FIELD}*?)\s"
-    r"(?P<hour>\d\d?)(?:[:_.h]| h )?(?P<minute>\d\d)(?P<half>\s?[^\d/-]{0,6}?))(?:/| - )(?P<file>.+)",
-    re.S,
+    r"""(?P<label>
+        (?P<user>\d+)-\d+\ -\ (?P<name>[^/]+?)
+        (?:\ ?-\ | [-_](?=[^\W\d_]+\.?\ \d\d?,?\ \d{4}\ | \d\d?\.?\ [^\W\d_]+\.?,?\ \d{4}\ ))
+        (?P<day> (?:(?!-\ )[^/])*? \d{4} (?:(?!-\ )[^/])*? ) \s
+        (?P<hour>\d\d?) (?:[:_.h]|\ h\ )? (?P<minute>\d\d)
+        (?P<half> \s?[AaPp]\.?\s?[Mm]\.? | \s?[^\d/_-]{0,6}?(?=/|\ -\ ) | )
+    ) (?:/|\ -\ |[-_\ ]) (?P<file>.+)""",
+    re.S | re.X,
 )
-GRADE = re.compile(r"(.*) Points Grade\s*(?:<(?:.*?Max ?Points:\s*([\d.,]+))?.*>)?", re.I)
+GRADE = re.compile(r"(?P<title>.*) Points Grade\s*(?:<(?:.*?Max ?Points:\s*(?P<points>[\d.,]+))?.*>)?", re.I)
 END = "End-of-Line Indicator"
 
 
-def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
+def _find_files(folder: Folder, context: Context) -> Iterator[LmsFile]:
     for entry in folder.entries:
         if entry.name == "index.html":
-            yield Claim(entry)
+            yield LmsFile(entry)
         elif match := FILE.fullmatch(entry.name):
             # The colon is put back first: `115 PM` is a quarter past one.
             text = f"{match['day'].replace('_', '/')} {match['hour']}:{match['minute']}{match['half']}"
             time = read_wall_time(text, context.zone)
-            notes = unread(text, time)
+            name = match["name"] if " " in match["name"] else match["name"].replace("_", " ")
             submission = Submission(
-                match["user"], BRIGHTSPACE.name, match["name"], time, notes=notes, label=match["label"]
+                match["user"], BRIGHTSPACE.name, name, time, label=match["label"], holds=doubts_of_time(text, time)
             )
-            yield Claim(entry, submission, match["file"])
+            yield LmsFile(entry, submission, match["file"])
 
 
 def _export(sheet: Sheet) -> Roster | None:
-    keys = {title: i for title in ("OrgDefinedId", "Username") if (i := sheet.find(title)) != ABSENT}
-    graded = [(i, match) for i, title in enumerate(sheet.header) if (match := GRADE.fullmatch(title))]
+    keys = {title: sheet.find(title) for title in ("OrgDefinedId", "Username") if sheet.find(title) != ABSENT}
+    graded = sheet.columns_like(GRADE)
     if not keys or not (graded or sheet.find(END) != ABSENT):
         return None
 
     def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
-        return {title: row.cells[i] for title, i in keys.items()} | {column.header: score, END: "#"}
+        return {title: row.cells[index] for title, index in keys.items()} | {column.header: score, END: "#"}
 
-    return Roster(
-        BRIGHTSPACE.name,
-        sheet.rows([*keys.values(), sheet.find(*EMAILS)], name_columns(sheet)),
-        GradeFile(
-            [Column(i, match[0], match[1], match[2] or "") for i, match in graded],
-            line,
-            "Upload it with Import under Grades. If the item is linked to the assignment, that publishes them.",
-        ),
-    )
+    columns = [Column(index, header[0], header["title"], header["points"] or "") for index, header in graded.items()]
+    advice = "Upload it with Import under Grades. If the item is linked to the assignment, that publishes them."
+    rows = sheet.rows([*keys.values(), sheet.find(*EMAILS)], name_columns(sheet))
+    return Roster(BRIGHTSPACE.name, rows, GradeFile(columns, line, advice))
 
 
 def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Feedback:
@@ -61,7 +61,7 @@ def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Fee
 
 BRIGHTSPACE: System = System(
     "brightspace",
-    _claims,
+    _find_files,
     (_export,),
     _feedback,
     "upload it with Add Feedback Files on the assignment's list of submissions.",

@@ -1,98 +1,122 @@
 """Canvas: `quillnora_LATE_4101_880213_hw1.ipynb`, with the student's id and then the file's."""
 
-import io
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 
 from optgrade.errors import UserError
-from optgrade.lms.names import grouped, squashed
-from optgrade.lms.records import RosterRow, UploadMark
+from optgrade.files import Entry
+from optgrade.lms.feedback_forms import FORMS
+from optgrade.lms.names import grouped, name_keys, squashed
+from optgrade.lms.records import Match, RosterRow, UploadMark
 from optgrade.lms.roster import Column, GradeFile, Roster
-from optgrade.lms.sheet import ABSENT, Sheet, as_text
-from optgrade.lms.system import Claim, Context, Feedback, Folder, System, write_zip
+from optgrade.lms.sheet import ABSENT, Sheet, as_text, read_number
+from optgrade.lms.system import Context, Feedback, Folder, LmsFile, System
 from optgrade.model.submissions import Submission
 
 ANONYMOUS = re.compile(r"(LATE_|late_)?(anon_[A-Za-z0-9]{5})_(?:(\d+)_|(?=(?:text|link)\.html$))(.+)")
 IDS = re.compile(r"(?=_([1-9]\d{0,17})_(?:([1-9]\d{2,17})_|(?=(?:text|link)\.html$))(.+))")
+NUMBERED_MODULE = re.compile(r"(\w+)-(?:\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.py")
 ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)")
 TOTAL = re.compile(r"(Current|Final|Override) (?=Score|Points|Grade)")
+PASS_FAIL = ("complete", "incomplete", "pass", "fail")
 LARGEST_GROUP = 6
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Parts:
+    """One way to split a file's name."""
+
     name: str
     late: bool
     user: str
     attachment: str  # empty for typed text or a link
     file: str
 
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.file).suffix.lower()
 
-def _readings(file_name: str) -> list[_Reading]:
+
+def _split(file_name: str) -> list[_Parts]:
     """The likeliest first. A group's name can end with a number, and a file's can begin with one."""
     if match := ANONYMOUS.fullmatch(file_name):
-        return [_Reading("", bool(match[1]), match[2], match[3] or "", match[4])]
-    readings = []
+        return [_Parts("", bool(match[1]), match[2], match[3] or "", match[4])]
+    splits = []
     for match in IDS.finditer(file_name):
         before = file_name[: match.start()]
         name = re.sub("_(LATE|late)$", "", before)
         if re.fullmatch(r"[^\s./]*", name):
-            readings.append(_Reading(name, name != before, match[1], match[2] or "", match[3]))
-    return sorted(readings, key=lambda reading: (not reading.late, len(reading.user) < 3))
+            splits.append(_Parts(name, name != before, match[1], match[2] or "", match[3]))
+    return sorted(splits, key=lambda parts: (not parts.late, len(parts.user) < 3))
 
 
-def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
-    files = [(entry, _readings(entry.name)) for entry in folder.entries if "/" not in entry.name]
+def _find_files(folder: Folder, context: Context) -> Iterator[LmsFile]:
+    splits = {entry: _split(entry.name) for entry in folder.entries if "/" not in entry.name}
     # A number that follows two different names is a year or a date, not a user.
-    names = grouped((reading.user, reading.name) for _, readings in files for reading in readings)
+    names = grouped((parts.user, parts.name) for each in splits.values() for parts in each)
     users = {user for user, seen in names.items() if len(set(seen)) == 1}
-    files = [(entry, [each for each in readings if each.user in users]) for entry, readings in files]
-    by_user = grouped((readings[0].user, (entry, readings)) for entry, readings in files if readings)
-    attachments = {readings[0].attachment for _, readings in files if readings}
+    splits = {entry: [parts for parts in each if parts.user in users] for entry, each in splits.items()}
+    likeliest = {entry: each[0] for entry, each in splits.items() if each}
+    by_user: dict[str, list[Entry]] = grouped((parts.user, entry) for entry, parts in likeliest.items())
+    attachments = {parts.attachment for parts in likeliest.values()}
     if len(by_user) > LARGEST_GROUP and len(attachments) == 1 and "" not in attachments:
         return  # only a group shares a file, so this is a date or a course's number
-    for user, own in by_user.items():
-        carrier, readings = min(own, key=lambda file: _preference(file[1][0]))
+    for user, entries in by_user.items():
+        for_feedback = min(entries, key=lambda entry: _preference(likeliest[entry]))
+        parts, *other_splits = splits[for_feedback]
         submission = Submission(
             user,
             CANVAS.name,
-            readings[0].name,
-            marked_late=readings[0].late,
-            attempt=max(int(each[0].attachment or 0) for _, each in own),
-            label=carrier.name,
-            readings=tuple(reading.user for reading in readings[1:]),
+            parts.name,
+            marked_late=parts.late,
+            attempt=max(int(likeliest[entry].attachment or 0) for entry in entries),
+            label=for_feedback.name,
+            readings=tuple(other.user for other in other_splits),
         )
-        taken = {each[0].file for _, each in own}
-        for entry, (reading, *_) in own:
-            # Canvas numbers a name that was used before, after which a helper module would not import.
-            module = re.sub(r"^(\w+)-\d+\.py$", r"\1.py", reading.file)
-            name = module if len(own) > 1 and module not in taken else reading.file
-            taken.add(name)
-            yield Claim(entry, submission, name)
+        for entry, name in zip(entries, importable_names([likeliest[each].file for each in entries]), strict=True):
+            yield LmsFile(entry, submission, name)
+
+
+def importable_names(names: Sequence[str]) -> list[str]:
+    """Canvas numbers a name that was used before, after which a helper module would not import."""
+    restored: list[str] = []
+    for name in names:
+        numbered = NUMBERED_MODULE.fullmatch(name)
+        module = f"{numbered[1]}.py" if numbered and len(names) > 1 else name
+        restored.append(name if module in names or module in restored else module)
+    return restored
+
+
+def _preference(parts: _Parts) -> tuple[bool, int]:
+    """Of the file that the feedback is to stand in for."""
+    return not parts.attachment, [*FORMS, parts.suffix].index(parts.suffix)
 
 
 def _export(sheet: Sheet) -> Roster | None:
     user, section = sheet.find("ID"), sheet.find("Section")
     sis, login = sheet.find("SIS User ID"), sheet.find("SIS Login ID")
-    whole = sheet.find("Student")
-    names = [whole] if whole != ABSENT else [sheet.find("LastName"), sheet.find("FirstName")]
-    graded = [(i, match) for i, title in enumerate(sheet.header) if (match := ASSIGNMENT.fullmatch(title))]
+    whole_name = sheet.find("Student")
+    names = [whole_name] if whole_name != ABSENT else [sheet.find("LastName"), sheet.find("FirstName")]
+    graded = sheet.columns_like(ASSIGNMENT)
     if ABSENT in (user, *names) or (login == ABSENT and (section == ABSENT or not graded)):
         return None
-    points = next((line for line in sheet.lines if "points possible" in map(str.lower, line)), None)
-    columns = [Column(i, match[0], match[1], points[i] if points else "") for i, match in graded]
     students = replace(sheet, lines=[line for line in sheet.lines if line[user]])
-    rows = students.rows([user, sis, login, sheet.find("Integration ID")], names)
-    if odd := next((row for row in rows if not row.ids[0].isdigit()), None):
-        raise UserError(f"the ID of {odd.name} is {odd.ids[0]!r}, which is not a number. Export it again.")
+    rows = [_student(row) for row in students.rows([user, sis, login, sheet.find("Integration ID")], names)]
+    # The line of maxima has no id. Its label may be translated.
+    no_students = [line for line in sheet.lines if not line[user]]
+    maxima = next((line for line in no_students if any(re.search(r"\d", line[index]) for index in graded)), None)
+    columns = []
+    for index, title in graded.items():
+        points = maxima[index] if maxima else ""
+        if not points.startswith("("):  # "(read only)"
+            columns.append(Column(index, title[0], title[1], points, _column_refusal(students.column(index))))
 
     def line(column: Column, row: RosterRow, mark: UploadMark, score: str) -> dict[str, str]:
         return {  # Canvas knows these columns by their position
-            "Student": as_text(", ".join(row.cells[i] for i in names)),
+            "Student": as_text(", ".join(row.cells[index] for index in names)),
             "ID": row.cells[user],
             "SIS User ID": as_text(row.cells[sis]),
             "SIS Login ID": as_text(row.cells[login]),
@@ -100,88 +124,64 @@ def _export(sheet: Sheet) -> Roster | None:
             TOTAL.sub(r"\1-", column.header): score,  # or it would be skipped as a total
         }
 
-    return Roster(
-        CANVAS.name,
-        [replace(row, placeholder=squashed(row.name) == "studenttest") for row in rows],
-        GradeFile(
-            [column for column in columns if not column.points.startswith("(")],  # "(read only)"
-            line,
-            "Upload it with Import in the Gradebook.",
-            _refusal,
-        ),
-    )
+    return Roster(CANVAS.name, rows, GradeFile(columns, line, "Upload it with Import in the Gradebook.", _row_refusal))
 
 
-def _refusal(column: Column, row: RosterRow) -> str:
+def _student(row: RosterRow) -> RosterRow:
+    if not row.ids[0].isdigit():
+        raise UserError(f"the ID of {row.name} is {row.ids[0]!r}, which is not a number. Export it again.")
+    is_test_student = squashed(row.name) == "studenttest"
+    return replace(row, internal_ids=1, account=(CANVAS.name, row.ids[0]), placeholder=is_test_student)
+
+
+def _column_refusal(cells: list[str]) -> str:
+    if any(cell.casefold() in PASS_FAIL for cell in cells):
+        return "the column is complete/incomplete, where a number erases the mark. Display its grade as Points."
+    return ""
+
+
+def _row_refusal(column: Column, row: RosterRow) -> str:
     cell = row.cells[column.index].casefold()
     if cell == "n/a":
         return "Canvas shows N/A (not assigned, or still anonymous)"
-    return "they are excused in Canvas" if cell in ("ex", "excused") else ""
-
-
-def _notebook(mark: UploadMark) -> str:
-    data = {"text/html": mark.page(), "text/plain": mark.text()}
-    shown = {"output_type": "display_data", "metadata": {}, "data": data}
-    source = "# Your feedback is below. Running this cell would clear it."
-    cell: dict[str, object] = {
-        "cell_type": "code",
-        "execution_count": None,
-        "metadata": {},
-        "source": source,
-        "outputs": [shown],
-    }
-    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}, indent=1)
-
-
-def _comments(mark: UploadMark) -> str:
-    lines = ["Feedback", "", *mark.text().replace("\0", "").splitlines()]  # line 1 or 2 could set an encoding
-    return "".join(f"# {line}".rstrip() + "\n" for line in lines)
-
-
-def _zipped(mark: UploadMark) -> bytes:
-    write_zip({"feedback.html": mark.page}, buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-# Canvas shows feedback under the name of the student's own file, so it has to be of that type.
-FORMS: dict[str, Callable[[UploadMark], str | bytes]] = {
-    ".ipynb": _notebook,
-    ".html": lambda mark: mark.page(),
-    ".htm": lambda mark: mark.page(),
-    ".py": _comments,
-    ".zip": _zipped,
-    ".txt": lambda mark: mark.text(),
-    ".md": lambda mark: mark.text(),
-    ".json": lambda mark: json.dumps(mark.text().splitlines(), indent=1, ensure_ascii=False),
-    "": lambda mark: mark.text(),
-}
-
-
-def _suffix(reading: _Reading) -> str:
-    return PurePosixPath(reading.file).suffix.lower()
-
-
-def _preference(reading: _Reading) -> tuple[bool, int]:
-    return not reading.attachment, [*FORMS, _suffix(reading)].index(_suffix(reading))
+    if cell in ("ex", "excused"):
+        return "they are excused in Canvas"
+    return "Canvas has a mark for them that is not in points" if cell and read_number(cell) is None else ""
 
 
 def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Feedback:
-    readings = _readings(submission.label) if submission.lms == CANVAS.name else []
-    users = [*(mark.match.row.ids[:1] if own_roster and mark.match.row else ()), submission.id]
-    reading = next((each for user in users for each in readings if each.user == user), None)
-    if reading is None or not reading.attachment or _suffix(reading) not in FORMS:
+    splits = _split(submission.label) if submission.lms == CANVAS.name else []
+    row = mark.match.row
+    users = [row.ids[0], submission.id] if own_roster and row else [submission.id]
+    parts = next((each for user in users for each in splits if each.user == user), None)
+    if parts is None or not parts.attachment or parts.suffix not in FORMS:
         return {}
     # Canvas takes the first two numbers for the ids, and skips a name whose last part begins with "link".
-    name = re.sub(r"^(?=\d+$|anon$)", "group", reading.name.replace("_", ""))
-    parts = filter(None, (name, reading.user, reading.attachment, f"feedback{_suffix(reading)}"))
-    return {"_".join(parts): partial(FORMS[_suffix(reading)], mark)}
+    name = re.sub(r"^(?=\d+$|anon$)", "group", parts.name.replace("_", ""))
+    file_name = "_".join(filter(None, (name, parts.user, parts.attachment, f"feedback{parts.suffix}")))
+    return {file_name: partial(FORMS[parts.suffix], mark)}
+
+
+def _audience(match: Match, submission: Submission, own_roster: bool) -> object:
+    """A comment goes to the whole group, even where each member is graded alone. Their files then have one id."""
+    return (submission.lms, submission.attempt or submission.id)
+
+
+def _is_group_work(match: Match, submission: Submission) -> bool | None:
+    """A group's files bear its name, and not that of the member whose id they have."""
+    if not (match.row and match.row.name and submission.name):
+        return None
+    return squashed(submission.name) not in name_keys(match.row.name)
 
 
 CANVAS: System = System(
     "canvas",
-    _claims,
+    _find_files,
     (_export,),
     _feedback,
     "upload it with Re-Upload Submissions on the assignment's page. Each upload adds a comment, so do it once.",
+    _audience,
+    _is_group_work,
     internal_ids=True,
+    one_mark_per_group=True,
 )

@@ -1,7 +1,7 @@
 """Files, folders and zips in; each student's files out, whichever LMS named them."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from optgrade.errors import UserError
 from optgrade.files import Entry, file_entry, folder_entries, is_clutter, label, zip_entries
 from optgrade.lms.attempts import latest_attempts, one_per_id
-from optgrade.lms.names import grouped
+from optgrade.lms.names import grouped, squashed
 from optgrade.lms.plain import MOST_WRAPPERS, plain_class, student_id, zipped_class
 from optgrade.lms.records import Download
 from optgrade.lms.system import UNREADABLE, Context, Folder, is_zip
@@ -32,18 +32,24 @@ def read_downloads(
     holds_answers: Callable[[Entry], bool],
     zone: ZoneInfo,
     ignore: Sequence[Path] = (),
+    students: Iterable[str] = (),
+    stored: Iterable[Submission] = (),
 ) -> Iterator[Download]:
-    """Each student's latest attempt. The files can be read until the block ends."""
+    """Each student's latest attempt. The files can be read until the block ends.
+
+    `students` are the ids and names that the gradebook knows, and `stored` its submissions for this assignment.
+    """
+    known = set(map(squashed, students))
+    context = Context(assignment, holds_answers, zone, lambda name: squashed(name) in known)
     with ExitStack() as open_zips:
-        reader = _Reader(Context(assignment, holds_answers, zone), open_zips, [p.resolve() for p in ignore])
+        reader = _Reader(context, open_zips, [path.resolve() for path in ignore])
         try:
             found = list(reader.read(list(dict.fromkeys(path.resolve() for path in paths))))
         except OSError as error:
             raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
-        yield Download(
-            one_per_id((label(str(place)), work) for place, download in found for work in download.submissions),
-            [name for _, download in found for name in download.strays],
-        )
+        placed = [(label(str(place)), work) for place, download in found for work in download.submissions]
+        strays = [name for _, download in found for name in download.strays]
+        yield Download(one_per_id(placed, list(stored), context), strays)
 
 
 @dataclass(frozen=True)
@@ -68,25 +74,31 @@ class _Reader:
                     yield from ((path, download) for download in inner)
                 else:
                     loose += entries
-            yield parent, plain_class(Folder(parent.name, loose))
+            yield parent, plain_class(Folder(parent.name, loose), self.context)
 
     def _entries(self, path: Path) -> Iterator[Entry]:
         if not path.is_dir():
             yield file_entry(path, path.name)
             return
-        skipped = tuple(label(f"{p.relative_to(path.parent)}/") for p in self.ignore if path in p.parents)
-        yield from (e for e in folder_entries(path, path.name) if not f"{e.name}/".startswith(skipped))
+        inside = [ignored for ignored in self.ignore if path in ignored.parents]
+        skipped = tuple(label(f"{ignored.relative_to(path.parent)}/") for ignored in inside)
+        for entry in folder_entries(path, path.name):
+            if not f"{entry.name}/".startswith(skipped):
+                yield entry
 
     def _read_container(self, path: Path, listed: Folder) -> list[Download]:
         """Empty if the path is one student's file."""
         if path.is_dir():
             folder = listed.inside(label(path.name))
-            return self._find(folder, path) or [plain_class(folder), self._empty_handed(path, folder)]
+            return self._find(folder, path) or [plain_class(folder, self.context), self._empty_folders(path, folder)]
         if is_zip(path.name) and (archive := self._open(listed.entries[0], path)):
-            return self._find(archive, None, zips=1) or list(filter(None, [zipped_class(archive, self.context)]))
+            if found := self._find(archive, None, zips=1):
+                return found
+            if download := zipped_class(archive, self.context):
+                return [download]
         return []
 
-    def _empty_handed(self, path: Path, folder: Folder) -> Download:
+    def _empty_folders(self, path: Path, folder: Folder) -> Download:
         """A sub-folder with no file in it is a student all the same."""
         taken = {id for name in folder.items() for id in (name, student_id(name))}
         ours = {place for ignored in self.ignore for place in (ignored, *ignored.parents)}
@@ -121,15 +133,15 @@ class _Reader:
     def _from_lms(self, folder: Folder) -> Download | None:
         plausible = Folder(folder.name, [entry for entry in folder.entries if len(entry.name) <= LONGEST_NAME])
         for system in SYSTEMS.values():
-            claims = list(system.claims(plausible, self.context))
-            if not any(claim.submission for claim in claims):
+            files = list(system.find_files(plausible, self.context))
+            if not any(file.submission for file in files):
                 continue
-            claimed = {claim.entry.name for claim in claims}
-            strays = Folder("", [entry for entry in folder.entries if entry.name not in claimed])
-            odd = strays.items()
-            most = len({name.partition("/")[0] for name in claimed}) > len(odd)
-            if most or (len(odd) <= FEW and not any(map(self.context.is_work, odd.values()))):
-                return Download(latest_attempts(claims, system, self.context), [e.name for e in strays.entries])
+            found = {file.entry.name for file in files}
+            strays = Folder("", [entry for entry in folder.entries if entry.name not in found])
+            others = strays.items()
+            is_most = len({name.partition("/")[0] for name in found}) > len(others)
+            if is_most or (len(others) <= FEW and not any(map(self.context.is_work, others.values()))):
+                return Download(latest_attempts(files, system, self.context), [each.name for each in strays.entries])
         return None
 
     def _open(self, entry: Entry, path: Path | None) -> Folder | None:

@@ -1,92 +1,79 @@
 """Gradescope: `submission_123/hw1.ipynb`, and one YAML file that says whose each folder is."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from optgrade.errors import UserError
 from optgrade.files import Entry
 from optgrade.lms.names import grouped
-from optgrade.lms.system import UNREADABLE, Claim, Context, Folder, System
-from optgrade.lms.times import read_stamp, unread
+from optgrade.lms.system import UNREADABLE, Context, Folder, LmsFile, System
+from optgrade.lms.times import doubts_of_time, read_stamp
 from optgrade.model.submissions import Submission
 
 METADATA = "submission_metadata.yml"
 METADATA_BYTES = 1 << 30
-BULK = (":results", ":history")  # nearly all of the file, and of no use here
+# Nearly all of the file. A YAML parser would take minutes over a large class's, so they are cut out first.
+RESULTS = re.compile(rb"^  (?:':results'|:results):.*\n(?:(?:   .*|\s*?)\n)*+", re.M)
+HISTORY = re.compile(rb"^  (?:':history'|:history):\r?\n(?=  - )(?:(?:  [- ].*|\s*?)\n)*+", re.M)
 
 
-def _claims(folder: Folder, context: Context) -> Iterator[Claim]:
+def _find_files(folder: Folder, context: Context) -> Iterator[LmsFile]:
     items = folder.items()
-    if METADATA not in items or not any(
-        name.startswith("submission_") or name.endswith(".pdf") for name in items.keys() - {METADATA}
-    ):
+    has_work = any(name.startswith("submission_") or name.endswith(".pdf") for name in items.keys() - {METADATA})
+    if METADATA not in items or not has_work:
         return
     metadata = items[METADATA][0]
+    records = _records(metadata)
     submitters = [
-        (key, record.get(":created_at", ""), *(str(person.get(field, "")) for field in (":name", ":sid", ":email")))
-        for key, record in _records(metadata).items()
+        (key, person)
+        for key, record in records.items()
         for person in record.get(":submitters") or ()
         if isinstance(person, dict)
     ]
-    emails = grouped((sid, email) for *_, sid, email in submitters)
-    mistyped = {sid for sid, own in emails.items() if len(set(own)) > 1}
-    for key, created, name, sid, email in submitters:
-        id = email if not sid or sid in mistyped else sid
-        time = read_stamp(str(created), context.zone)
-        aliases = (email,) if email and email != id else ()
+    emails = grouped((_text(person, ":sid"), _text(person, ":email")) for _, person in submitters)
+    for key, person in submitters:
+        sid, email, created = _text(person, ":sid"), _text(person, ":email"), _text(records[key], ":created_at")
+        id = sid if sid and len(set(emails[sid])) == 1 else email  # a number that two people gave is mistyped
+        time, history = read_stamp(created, context.zone), records[key].get(":history")
         submission = Submission(
-            id or key, GRADESCOPE.name, name, time, notes=unread(str(created), time), aliases=aliases, label=key
+            id or key,
+            GRADESCOPE.name,
+            _text(person, ":name"),
+            time,
+            # The active submission may be an older one, so only their number tells which export is the later.
+            attempt=1 + len(history) if isinstance(history, list) else 1,
+            aliases=(email,) if email and email != id else (),
+            label=key,
+            holds=doubts_of_time(created, time),
         )
-        yield Claim(metadata, submission)
+        yield LmsFile(metadata, submission)
         for entry in items.get(key, ()):
-            yield Claim(entry, submission, entry.name.removeprefix(f"{key}/"))
+            yield LmsFile(entry, submission, entry.name.removeprefix(f"{key}/"))
+
+
+def _text(record: dict[str, Any], key: str) -> str:
+    value = record.get(key, "")
+    return value if isinstance(value, str) and value not in ("~", "null") else ""
 
 
 def _records(entry: Entry) -> dict[str, dict[str, Any]]:
-    import yaml
-
+    """By folder, with every value as text."""
     if entry.unsafe or entry.size > METADATA_BYTES:
         raise UserError(f"Gradescope's {METADATA} {entry.unsafe or 'is over 1 GB'}, so it was not read.")
     try:
-        tree = _without_bulk(yaml.parse(entry.read(), yaml.CBaseLoader))
-    except (yaml.YAMLError, *UNREADABLE) as error:
+        tree = YAML(typ="base").load(HISTORY.sub(_emptied, RESULTS.sub(b"", entry.read())))
+    except (YAMLError, TypeError, *UNREADABLE) as error:
         raise UserError(f"Gradescope's {METADATA} is damaged. Export the submissions again. ({error})") from error
     return {key: value for key, value in tree.items() if isinstance(value, dict)} if isinstance(tree, dict) else {}
 
 
-def _without_bulk(events: Iterator[Any]) -> object:
-    """The document with every value as text. Building all of it would take a large class minutes."""
-    import yaml
-
-    anchors: dict[str, object] = {}
-
-    def value(event: Any) -> object:
-        built: object
-        if isinstance(event, yaml.AliasEvent):
-            return anchors.get(event.anchor or "", "")
-        if isinstance(event, yaml.ScalarEvent):
-            built = "" if event.value in ("~", "null") and not event.style else event.value
-        elif isinstance(event, yaml.SequenceStartEvent):
-            built = [value(child) for child in children()]
-        else:
-            keys = (str(value(child)) for child in children())
-            built = {key: skip() if key in BULK else value(next(events)) for key in keys}
-        anchors[event.anchor] = built
-        return built
-
-    def children() -> Iterator[Any]:
-        while not isinstance(event := next(events), yaml.CollectionEndEvent):
-            yield event
-
-    def skip() -> str:
-        depth = 0
-        for event in events:
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth == 0:
-                break
-        return ""
-
-    return next((value(event) for event in events if isinstance(event, yaml.NodeEvent)), None)
+def _emptied(history: re.Match[bytes]) -> bytes:
+    """As many attempts, with nothing in them."""
+    return b"  :history: [" + b"x, " * history[0].count(b"\n  - ") + b"]\n"
 
 
-GRADESCOPE: System = System("gradescope", _claims)
+GRADESCOPE: System = System("gradescope", _find_files)

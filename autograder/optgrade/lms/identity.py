@@ -4,20 +4,14 @@ from optgrade.lms.records import Match
 from optgrade.lms.systems import SYSTEMS
 
 
-def lasting_ids(match: Match, roster_lms: str) -> list[tuple[str, str]]:
+def lasting_ids(match: Match) -> list[tuple[str, str]]:
     """Each id after the LMS that it belongs to, which is "" for one that anybody may use. The surest come first."""
     ids = []
     if match.row:
-        system = SYSTEMS.get(roster_lms)
-        public = match.row.ids
-        if system and not system.ids_last:
-            public = public[2:]  # the first two are the participant's number
-        elif system and system.internal_ids and system.ids_exported and match.row.cells:
-            ids.append((system.name, public[0]))
-            public = public[1:]
-        ids += [("", id) for id in public]
+        ids += [match.row.account] if match.row.account else []
+        ids += [("", id) for id in match.row.public_ids]
     submission = match.submission
-    if submission and submission.id == match.student:  # otherwise it is a group's
+    if submission and submission.id == match.student and not submission.pulled:  # not a group's, and no made-up id
         system = SYSTEMS.get(submission.lms)
         if system is None or system.ids_last:
             ids.append((system.name if system and system.internal_ids else "", submission.id))

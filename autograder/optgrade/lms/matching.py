@@ -1,166 +1,133 @@
 """Matches submissions to students. In any doubt a submission is nobody's, and the TA is told how to settle it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from optgrade.lms.names import grouped, id_key, indexed, name_keys, some, squashed
+from optgrade.lms.candidates import Candidates, RosterIndex
+from optgrade.lms.names import grouped, listed
 from optgrade.lms.records import Match, RosterRow
 from optgrade.lms.roster import Roster
 from optgrade.lms.sheet import PIN
 from optgrade.lms.systems import SYSTEMS
-from optgrade.lms.times import read_wall_time, unread
+from optgrade.lms.times import doubts_of_time, read_wall_time
 from optgrade.model.submissions import Submission, supersedes
 
 
 def match_students(submissions: Sequence[Submission], roster: Roster | None, *, zone: ZoneInfo) -> list[Match]:
     """A match for every student in the roster and for every submission that matches none."""
     if roster is None:
-        return _distinct([_alone(submission) for submission in submissions])
-    index = _Index(roster)
-    candidates = _latest_of_each_group([index.match(submission) for submission in submissions])
+        return _distinct([_unmatched(submission) for submission in submissions if not submission.pulled])
+    index = RosterIndex(roster)
+    candidates = _without_replaced([index.candidates(submission) for submission in submissions], zone)
+    candidates = _latest_of_each_group(candidates)
     # A student's own work comes before their group's.
     claims = grouped((row, found) for found in candidates for row in found.members)
     claims |= grouped((row, found) for found in candidates for row in found.owners)
     matches = []
     for found in candidates:
-        rows = list(dict.fromkeys(found.owners + found.members))
-        won = [row for row in rows if claims[row] == [found]]
-        shared = len(rows) > 1 or bool(found.members)
-        matches += [_matched(found.submission, row, shared, zone) for row in won]
+        won = [row for row in found.rows if claims[row] == [found]]
+        matches += [_matched(found, row, roster, zone) for row in won]
         if not won:
-            rivals = [other.submission.id for row in rows[:1] for other in claims[row][:20] if other is not found]
-            doubt = f"Is for the same student as {some(rivals)}" if rivals else found.doubt
-            remedy = f"add a column {PIN} to the roster and put {found.submission.id} in the right student's row"
-            matches.append(_alone(found.submission, f"{doubt}, so its mark is not uploaded. To settle it, {remedy}."))
+            rivals = claims[found.rows[0]][:20] if found.rows else []
+            matches.append(_in_doubt(found, [other.submission.id for other in rivals if other is not found]))
     expected = [row for row in roster.rows if not row.placeholder and not row.dropped]
-    matches += [_empty(row) for row in expected if len(claims.get(row, ())) != 1]
+    matches += [_without_work(row) for row in expected if len(claims.get(row, ())) != 1]
     return _distinct(matches)
 
 
-@dataclass(frozen=True, eq=False)
-class _Candidates:
-    submission: Submission
-    owners: list[RosterRow] = field(default_factory=list)
-    members: list[RosterRow] = field(default_factory=list)  # of the group that it is named after
-    doubt: str = ""  # why it has no owner, if it has none
+def _without_replaced(candidates: list[Candidates], zone: ZoneInfo) -> list[Candidates]:
+    """Work may have come from one LMS both by a pull and by a download. The newer counts, and else the pulled."""
+    pulled = {row: found for found in candidates if found.submission.pulled for row in found.owners}
+    # What was pulled for a group since dissolved, or under a pseudonym, is no longer anybody's.
+    replaced = {found for found in candidates if found.submission.pulled and not found.owners}
+    for found in candidates:
+        for row in found.rows:
+            other = pulled.get(row, found)
+            if other is not found and other.submission.lms == found.submission.lms:
+                replaced.add(other if _is_newer(found.submission, row, other.submission, zone) else found)
+    return [found for found in candidates if found not in replaced]
 
 
-def _latest_of_each_group(candidates: list[_Candidates]) -> list[_Candidates]:
+def _is_newer(downloaded: Submission, row: RosterRow, pulled: Submission, zone: ZoneInfo) -> bool:
+    time = read_wall_time(row.state.submitted, zone)
+    if time and pulled.submitted:
+        return time > pulled.submitted + timedelta(minutes=1)
+    return downloaded.attempt > pulled.attempt
+
+
+def _latest_of_each_group(candidates: list[Candidates]) -> list[Candidates]:
     """A group's attempts may be filed under different members."""
-    groups = grouped((tuple(found.members), found.submission) for found in candidates if found.members)
-    return [m for m in candidates if all(supersedes(m.submission, other) for other in groups.get(tuple(m.members), ()))]
+    attempts = grouped((tuple(found.members), found.submission) for found in candidates if found.members)
+    latest = []
+    for found in candidates:
+        others = [other for other in attempts.get(tuple(found.members), ()) if other is not found.submission]
+        if all(supersedes(found.submission, other) for other in others):
+            latest.append(found)
+    return latest
 
 
-class _Index:
-    def __init__(self, roster: Roster) -> None:
-        rows = roster.rows
-        self.lms = roster.lms
-        self.pins = indexed(rows, lambda row: [id_key(row.pin)])
-        self.first_ids = indexed(rows, lambda row: [id_key(row.ids[0])])
-        self.ids = indexed(rows, lambda row: map(id_key, row.ids))
-        self.mailboxes = indexed(rows, lambda row: (id_key(id.rpartition("@")[0]) for id in row.ids))
-        self.names = indexed(rows, lambda row: name_keys(row.name))
-        self.groups = indexed(rows, lambda row: [squashed(row.group)])
-
-    def match(self, submission: Submission) -> _Candidates:
-        pinned = self.pins.get(id_key(submission.id), [])
-        members = [row for row in self._members(submission) if not row.pin]
-        by_id = [row for row in self._by_id(submission) if not row.pin and (not members or row in members)]
-        if pinned or members:
-            return _Candidates(submission, pinned + (by_id if len(by_id) == 1 else []), members)
-        fitting = by_id or self._by_name(submission)
-        if len(fitting) > 1:
-            who = some([f"{row.name} ({row.ids[0]})".strip() for row in fitting[:20]])
-            return _Candidates(submission, doubt=f"Could belong to any of {who}")
-        if owners := [row for row in fitting if not row.pin]:
-            return _Candidates(submission, owners)
-        taken = fitting or self._by_id(submission)
-        return _Candidates(
-            submission, doubt=f"Is set aside for {taken[0].pin}" if taken else "Matches no student in the roster"
-        )
-
-    def _by_id(self, submission: Submission) -> list[RosterRow]:
-        system = SYSTEMS.get(submission.lms)
-        ids = (submission.id, *submission.aliases, *submission.readings)
-        if system and submission.lms == self.lms and system.ids_exported:
-            rows = [row for row in _look_up(self.first_ids, ids) if system.confirms(submission, row)]
-        elif system and system.internal_ids:
-            rows = []  # an equal number in another list would be chance
-        else:
-            rows = _look_up(self.ids, ids) or _look_up(self.mailboxes, ids)
-        exact = [row for row in rows if not set(ids).isdisjoint(row.ids)]
-        return exact or rows
-
-    def _by_name(self, submission: Submission) -> list[RosterRow]:
-        """Only where the roster cannot hold the submission's id: otherwise this is somebody else of that name."""
-        system = SYSTEMS.get(submission.lms)
-        if system and (not system.internal_ids or (submission.lms == self.lms and system.ids_exported)):
-            return []
-        name = submission.name or submission.id
-        return list(dict.fromkeys(self._by_id_in(name))) or self.names.get(squashed(name), [])
-
-    def _by_id_in(self, name: str) -> Iterator[RosterRow]:
-        """Some sites put a username or a student number beside the name."""
-        parts = name.split()
-        for position, part in enumerate(parts):
-            rest = squashed("".join(parts[:position] + parts[position + 1 :]))
-            unmistakable = len(part) > 4 and any(map(str.isdigit, part))
-            for row in self.ids.get(id_key(part), []):
-                if rest in name_keys(row.name) if row.name else unmistakable:
-                    yield row
-
-    def _members(self, submission: Submission) -> list[RosterRow]:
-        label = submission.name or submission.id
-        for name in (label, *label.split(" - ")):
-            rows = self.groups.get(squashed(name), [])
-            if len({row.group for row in rows}) > 1:  # such as "1.11" and "11.1"
-                rows = [row for row in rows if row.group == name]
-            if rows:
-                return rows
-        return []
+def _unmatched(submission: Submission, *problems: str) -> Match:
+    ids = (submission.id, *submission.aliases)
+    return Match(submission.id, submission.name, ids, submission, submission.submitted, problems)
 
 
-def _look_up(index: dict[str, list[RosterRow]], ids: Sequence[str]) -> list[RosterRow]:
-    return list(dict.fromkeys(row for id in ids for row in index.get(id_key(id), [])))
+def _in_doubt(found: Candidates, rivals: list[str]) -> Match:
+    doubt = f"Is for the same student as {listed(rivals)}" if rivals else found.doubt
+    remedy = f"add a column {PIN} to the roster and put {found.submission.id} in the right student's row"
+    return _unmatched(found.submission, f"{doubt}, so its mark is not uploaded. To settle it, {remedy}.")
 
 
-def _alone(submission: Submission, *problems: str) -> Match:
-    return Match(
-        submission.id, submission.name, (submission.id, *submission.aliases), submission, submission.submitted, problems
+def _matched(found: Candidates, row: RosterRow, roster: Roster, zone: ZoneInfo) -> Match:
+    submission, state = found.submission, row.state
+    shared = len(found.rows) > 1 or bool(found.members)
+    student = row.ids[0] if shared or submission.pulled else submission.id
+    system = SYSTEMS.get(submission.lms)
+    downloaded_as_one = system is not None and system.one_mark_per_group and submission.lms == roster.lms
+    match = Match(
+        student,
+        row.name or submission.name,
+        (student, submission.id, *submission.aliases, *row.ids),
+        submission,
+        submission.submitted,
+        state.notes,
+        row,
+        holds=state.holds if submission.lms == state.lms else (),
+        due=state.due or read_wall_time(state.due_text, zone),
+        one_mark_per_group=shared and (state.one_mark_per_group if submission.pulled else downloaded_as_one),
     )
+    if submission.submitted or submission.pulled:
+        return match
+    time = read_wall_time(state.submitted, zone)
+    holds = (*match.holds, *doubts_of_time(state.submitted, time))
+    return replace(match, submitted=time, lateness=state.lateness, holds=holds)
 
 
-def _matched(submission: Submission, row: RosterRow, shared: bool, zone: ZoneInfo) -> Match:
-    submitted = submission.submitted or read_wall_time(row.submitted, zone)
-    student = row.ids[0] if shared else submission.id
-    aliases = (student, submission.id, *submission.aliases, *row.ids)
-    problems = (*row.notes, *unread(row.submitted, submitted))
-    return Match(student, row.name or submission.name, aliases, submission, submitted, problems, row)
-
-
-def _empty(row: RosterRow) -> Match:
-    problems = []
+def _without_work(row: RosterRow) -> Match:
+    problems = list(row.state.notes)
     if row.pin:
         problems.append(f"The roster's {PIN} column says {row.pin}, but no submission has that id.")
-    if row.submitted:
-        problems.append(f"The roster shows a submission ({row.submitted}), but no file was matched to it.")
+    if row.state.submitted:
+        problems.append(f"The roster shows a submission ({row.state.submitted}), but no file was matched to it.")
     return Match(row.ids[0], row.name, row.ids, None, None, tuple(problems), row)
 
 
 def _distinct(matches: list[Match]) -> list[Match]:
     """No key or alias names two students. A submission keeps its id, as the gradebook knows it by that."""
-    matches = sorted(matches, key=lambda match: not (match.submission and match.submission.id == match.student))
-    keyed: dict[str, Match] = {}
-    for each in matches:
-        key = each.student
-        while key in keyed:
+    named_by_work_first = sorted(
+        matches, key=lambda match: not match.submission or match.submission.id != match.student
+    )
+    by_key: dict[str, Match] = {}
+    for match in named_by_work_first:
+        key = match.student
+        while key in by_key:
             key += " (roster)"
-        keyed[key] = each
-    uses = Counter(alias for each in matches for alias in set(each.aliases))
+        by_key[key] = match
+    uses = Counter(alias for match in matches for alias in set(match.aliases))
     distinct = []
-    for key, each in sorted(keyed.items()):
-        own = (alias for alias in each.aliases if uses[alias] == 1)
-        distinct.append(replace(each, student=key, aliases=tuple(dict.fromkeys((key, *own)))))
+    for key, match in sorted(by_key.items()):
+        own = [alias for alias in match.aliases if uses[alias] == 1]
+        distinct.append(replace(match, student=key, aliases=tuple(dict.fromkeys([key, *own]))))
     return distinct

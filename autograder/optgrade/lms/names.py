@@ -17,6 +17,7 @@ def words(text: str) -> list[str]:
 
 
 def squashed(text: str) -> str:
+    """Only its letters and digits, in lower case."""
     return "".join(words(text))
 
 
@@ -39,9 +40,11 @@ def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
 
 
 def indexed(items: Iterable[Item], keys: Callable[[Item], Iterable[str]]) -> dict[str, list[Item]]:
+    """Each item under every one of its keys that is not empty."""
     return grouped((key, item) for item in items for key in set(keys(item)) if key)
 
 
-def some(names: Sequence[str], limit: int = 10) -> str:
+def listed(names: Sequence[str], limit: int = 10) -> str:
+    """The first few, for a message."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

@@ -1,5 +1,7 @@
 """Who is in the class, and where in the LMS their marks go."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +15,8 @@ IDS = (
     *("username", "login", "netid", "user id", "lms user id"),
 )
 EMAILS = ("email", "email address", "e-mail-adresse", "mail")
+# As in "HW 2: descent". Any other word, as in "descent quiz", may make it another piece of work.
+NUMBERING = re.compile(r"((lab|hw|homework|assignment|exercise|problem set|pset|ps|sheet|week) ?)?\d*")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Column:
     header: str
     title: str
     points: str  # its maximum as written; empty if the export does not say
+    refusal: str = ""  # why no mark may be written into it
 
     @property
     def maximum(self) -> float | None:
@@ -40,9 +45,10 @@ class GradeFile:
     """How an LMS wants its marks."""
 
     columns: Sequence[Column]
-    line: Callable[[Column, RosterRow, UploadMark, str], dict[str, str]]  # a student's cells, given the score
+    line: Callable[[Column, RosterRow, UploadMark, str], dict[str, str]]  # one student's cells, given the score
     advice: str  # where to upload it
     refusal: Callable[[Column, RosterRow], str] = lambda column, row: ""  # why a row must be left as it is
+    states_maximum: bool = True  # False for an export that never does
     capped: bool = False  # a score above the maximum would be dropped
     quoted: bool = False
     encoding: str = "utf-8"
@@ -50,43 +56,64 @@ class GradeFile:
 
 @dataclass(frozen=True)
 class Roster:
-    lms: str  # "" for a class list
+    lms: str  # whose export has the same first ids; "" for a class list
     rows: list[RosterRow]
     grades: GradeFile | None = None
     header: Sequence[str] = ()  # over the cells of the rows
+    pulled: bool = False  # so it lists the whole class
+    anonymous: bool = False  # its ids are pseudonyms, good for one assignment
 
     def column(
         self, *, assignment: str, title: str, column: str | None = None, others: Sequence[str] = ()
     ) -> Column | None:
         """The column that takes the marks; None for a class list. A UserError if it is not clear.
 
-        `others` are the course's other assignments.
+        `column` is what the TA chose, and `others` are the course's other assignments.
         """
         if self.grades is None:
             return None
         columns = self.grades.columns
         if not columns:
             raise UserError("The roster has no column that takes points. Make one, and export it again.")
-        wanted = [column] if column else [assignment, title]
-        keys = set(map(squashed, wanted))
-        fitting = (
-            [each for each in columns if each.header == column]
-            or [each for each in columns if keys & {squashed(each.title), squashed(each.header)}]
-            or [each for each in columns if any(_mentions(each.header, text) for text in wanted)]
-            or ([] if column else columns)
-        )
-        foreign = not column and any(_mentions(each.header, other) for each in fitting for other in others)
-        if len(fitting) != 1 or (foreign and not _mentions(fitting[0].header, assignment)):
+        fitting = _chosen(columns, column) if column else _named(columns, (assignment, title))
+        if not fitting and not column and len(columns) == 1:
+            names_something_else = any(_mentions(columns[0].title, name) for name in (assignment, title, *others))
+            fitting = [] if names_something_else else list(columns)
+        if len(fitting) != 1:
             choices = "".join(f"\n  {each.header}" for each in fitting or columns)
             raise UserError(
-                f"Cannot tell which column of the roster is {wanted[0]!r}. Pass --column with one of:{choices}"
+                f"Cannot tell which column of the roster is {column or assignment!r}. "
+                f"Pass --column with one of:{choices}"
             )
         _ = fitting[0].maximum  # an unreadable one is better reported before grading than after
         return fitting[0]
 
 
+def _named(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
+    """Those whose title is one of the names, or else one of them after a numbering."""
+    exact = [column for column in columns if squashed(column.title) in map(squashed, names)]
+    return exact or [column for column in columns if any(_is_numbered(column.title, name) for name in names)]
+
+
+def _chosen(columns: Sequence[Column], typed: str) -> list[Column]:
+    return (
+        [column for column in columns if column.header == typed]
+        or [column for column in columns if squashed(typed) in (squashed(column.title), squashed(column.header))]
+        or [column for column in columns if _mentions(column.header, typed)]
+    )
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
 def _mentions(header: str, text: str) -> bool:
-    return f" {' '.join(words(text))} " in f" {' '.join(words(header))} "
+    return _spaced(text) in _spaced(header)
+
+
+def _is_numbered(title: str, name: str) -> bool:
+    before, found, after = _spaced(title).partition(_spaced(name))
+    return bool(found and not after and NUMBERING.fullmatch(before.strip()))
 
 
 def name_columns(sheet: Sheet) -> list[int]:
@@ -100,15 +127,15 @@ def name_columns(sheet: Sheet) -> list[int]:
 
 def class_list(sheet: Sheet) -> Roster | None:
     """Any table with a column of ids, emails or names."""
-    ids = [index for title in (*IDS, *EMAILS) if (index := sheet.find(title)) != ABSENT]
+    ids = [index for index in map(sheet.find, (*IDS, *EMAILS)) if index != ABSENT]
     names = name_columns(sheet)
     if not ids and set(names) == {ABSENT}:
         return None
-    # A student with no id is known by name. A number keeps namesakes apart.
-    lines = [[*cells, "", ""] for cells in sheet.lines]
-    seen: dict[str, int] = {}
-    for cells in lines:
-        if not any(cells[index] for index in ids) and (name := " ".join(cells[i] for i in names).strip()):
-            seen[name] = seen.get(name, 0) + 1
-            cells[-2] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return Roster("", Sheet([*sheet.header, "", ""], lines).rows([*ids, -2], names))
+    # A student with no id is known by name, in a column added for that. A number keeps namesakes apart.
+    lines, seen = [], Counter[str]()
+    for cells in sheet.lines:
+        name = "" if any(cells[index] for index in ids) else " ".join(cells[index] for index in names).strip()
+        seen[name] += 1
+        lines.append([*cells, f"{name} ({seen[name]})" if name and seen[name] > 1 else name, ""])
+    added = len(sheet.header)
+    return Roster("", Sheet([*sheet.header, "", ""], lines).rows([*ids, added], names))

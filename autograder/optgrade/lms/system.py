@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from optgrade.files import Entry, to_text
 from optgrade.lms.names import grouped
-from optgrade.lms.records import RosterRow, UploadMark
+from optgrade.lms.records import Match, RosterRow, UploadMark
 from optgrade.lms.roster import Roster
 from optgrade.lms.sheet import Sheet
 from optgrade.model.submissions import Submission
@@ -23,9 +23,12 @@ Feedback = dict[str, Callable[[], str | bytes]]  # by name in the archive
 
 @dataclass(frozen=True)
 class Context:
+    """What reading a download needs to know of the course."""
+
     assignment: str
     holds_answers: Callable[[Entry], bool]
     zone: ZoneInfo
+    is_student: Callable[[str], bool]  # whether an id or a name is known from a roster or from earlier work
 
     def is_work(self, entries: list[Entry]) -> bool:
         """Whether there may be answers among the files. A zip is not opened to find out."""
@@ -45,12 +48,12 @@ class Folder:
         return grouped((entry.name.partition("/")[0], entry) for entry in self.entries)
 
     def inside(self, name: str) -> "Folder":
-        below = (entry for entry in self.entries if entry.name.startswith(f"{name}/"))
-        return Folder(name, [replace(entry, name=entry.name[len(name) + 1 :]) for entry in below])
+        below = [entry for entry in self.entries if entry.name.startswith(f"{name}/")]
+        return Folder(name, [replace(entry, name=entry.name.removeprefix(f"{name}/")) for entry in below])
 
 
 @dataclass(frozen=True)
-class Claim:
+class LmsFile:
     """A file that the LMS wrote. The files of one attempt have equal submissions."""
 
     entry: Entry
@@ -61,16 +64,23 @@ class Claim:
 @dataclass(frozen=True)
 class System:
     name: str
-    claims: Callable[[Folder, Context], Iterable[Claim]]
-    exports: tuple[Callable[[Sheet], Roster | None], ...] = ()
-    # One student's files, given whether the roster is this LMS's own export.
+    find_files: Callable[[Folder, Context], Iterable[LmsFile]]  # those of a folder that are named in its way
+    exports: tuple[Callable[[Sheet], Roster | None], ...] = ()  # each reads one kind of export, or gives None
+
+    # Feedback. The flag says whether the roster is this LMS's own export.
     feedback: Callable[[UploadMark, Submission, bool], Feedback] | None = None
     feedback_advice: str = ""
+    # Students with the same audience see the same file, which then has nothing personal in it.
+    audience: Callable[[Match, Submission, bool], object] = lambda match, submission, own_roster: submission.id
+    # Whether others see it too, who may not be known; None if there is no telling.
+    is_group_work: Callable[[Match, Submission], bool | None] = lambda match, submission: False
+
     internal_ids: bool = False  # the download's ids mean nothing outside this LMS
     ids_exported: bool = True  # they are the first id of each row of its export
-    confirms: Callable[[Submission, RosterRow], bool] = lambda submission, row: True  # that equal ids are one student
     ids_last: bool = True  # they name the same student in every assignment
+    same_student: Callable[[Submission, RosterRow], bool] = lambda submission, row: True  # given equal ids
     partial_attempts: bool = False  # an attempt may hold only the files that changed
+    one_mark_per_group: bool = False  # importing one member's mark gives it to all
 
 
 def is_zip(name: str) -> bool:

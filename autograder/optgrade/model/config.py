@@ -149,10 +149,7 @@ def _lms(top: Section) -> Lms | None:
     lms = top.section("lms", Lms.__struct_fields__)
     if not lms.items:
         return None
-    kind = lms.value("kind", str.lower)
-    if kind not in ("canvas", "moodle"):
-        lms.fail("kind", "should be canvas or moodle")
-    return Lms(kind, lms.value("url", str), lms.value("course", parse_count))
+    return Lms(lms.value("kind", str.lower), lms.value("url", str), lms.value("course", parse_count))
 
 
 def _assignment(assignments: Section, name: str, zone: ZoneInfo, late: Late, limits: Limits) -> Settings:

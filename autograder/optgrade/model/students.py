@@ -18,6 +18,14 @@ class Student(Struct, frozen=True):
     section: str
 
 
+class StatedLateness(Struct, frozen=True):
+    """How late an LMS says that work is. It is a check on a time whose zone is not known."""
+
+    words: str
+    seconds: tuple[float, float] | None  # the least and the most that they can mean; None if they are not understood
+    has_deadline: bool  # the LMS is seen to have one, so its "not late" means something
+
+
 class Participant(Struct, frozen=True, omit_defaults=True):
     """A student in one assignment, as its submissions and the rosters describe them."""
 
@@ -33,6 +41,8 @@ class Participant(Struct, frozen=True, omit_defaults=True):
     excused: bool = False  # in the LMS
     problems: tuple[str, ...] = ()  # for staff
     holds: tuple[Hold, ...] = ()
+    stated_lateness: StatedLateness | None = None
+    one_mark_per_group: bool = False  # the LMS cannot give those who share their submission different marks
 
     def is_in(self, section: str) -> bool:
         """An LMS lists several sections in one cell, as "A, B and C". Moodle has only groups."""

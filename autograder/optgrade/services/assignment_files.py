@@ -9,10 +9,9 @@ from optgrade import lms
 from optgrade.gradebook.format_1 import OLD_UPLOADS
 from optgrade.gradebook.marks import Marks, full_result
 from optgrade.gradebook.rules import Marking
-from optgrade.gradebook.store import Gradebook
 from optgrade.model.decisions import Kind
 from optgrade.model.keys import digest
-from optgrade.model.marks import EXCUSED, HELD, Mark, Reported
+from optgrade.model.marks import Mark, Reported
 from optgrade.model.policy import Policy
 from optgrade.model.results import Result
 from optgrade.outputs import Outputs
@@ -22,6 +21,7 @@ from optgrade.pages.rendering import file_names, version
 from optgrade.services.matching import Matched
 from optgrade.services.moves import Move, departure, find_move
 from optgrade.services.term import Term
+from optgrade.services.uploading import remember_uploaded, upload_mark, uploaded_scores
 
 GRADES, REPORT = "grades.csv", "report.html"
 OLD_PAGE = b"<!doctype html><!--optgrade "  # how the pages of a gradebook of format 1 began
@@ -143,24 +143,20 @@ class AssignmentFiles:
         return result
 
     def _write_uploads(self, outputs: Outputs, matched: Matched, pages: dict[str, str]) -> list[str]:
-        policy, ready = self.policy, []
+        policy, marks = self.policy, []
+        uploaded = uploaded_scores(self.book, self.name)
         for mark in self.marks:
-            match = matched.matches.get(mark.student)
-            if match and mark.status not in (HELD, EXCUSED):
+            if match := matched.matches.get(mark.student):
                 page = partial(outputs.path(f"feedback/{pages[mark.student]}").read_text, "utf-8")
-                ready.append(lms.UploadMark(match, mark.total, page, partial(_text, self.book, mark, policy)))
+                marks.append(upload_mark(self.book, mark, match, policy, uploaded, page))
         uploads = lms.build_uploads(
-            matched.roster, ready, assignment=self.name, title=policy.title, out_of=policy.out_of, column=matched.column
+            matched.roster, marks, assignment=self.name, title=policy.title, out_of=policy.out_of, column=matched.column
         )
         for name, write in uploads.files.items():
             with outputs.open(f"upload/{name}") as file:
                 write(file)
+        remember_uploaded(self.book, self.name, uploads.scores)
         return uploads.notes
-
-
-def _text(book: Gradebook, mark: Mark, policy: Policy) -> str:
-    result = full_result(book, mark)
-    return feedback.feedback_text(mark, result, policy) if result else ""
 
 
 def _renderers(result: Result, public: bool) -> dict[str, Callable[[Mark, Result, Policy], str]]:

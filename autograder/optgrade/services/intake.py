@@ -50,7 +50,17 @@ def take_downloads(term: Term, pack: Pack, paths: Sequence[Path], ignore: Sequen
 
     known, outdated = histories(book, name), []
     zone = book.assignment(name).policy.timezone
-    with lms.read_downloads(paths, assignment=name, holds_answers=holds_answers, zone=zone, ignore=ignore) as download:
+    people = [(each.name, *each.ids) for each in book.students.participants(name)]
+    people += [(each.name, each.key) for each in book.students.all()]
+    with lms.read_downloads(
+        paths,
+        assignment=name,
+        holds_answers=holds_answers,
+        zone=zone,
+        ignore=ignore,
+        students=[id for ids in people for id in ids if id],
+        stored=[history[0].submission for history in known.values()],
+    ) as download:
         if not download.submissions:
             raise UserError(f"There is no submission in {', '.join(map(str, paths))}.")
         for submission, entries in download.submissions:

@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from optgrade import lms
+from optgrade.gradebook.format_1 import OLD_TIMES
 from optgrade.gradebook.history import History, counting, histories
 from optgrade.gradebook.marks import matter_without_work
 from optgrade.gradebook.store import Gradebook
@@ -38,16 +39,19 @@ def match_class(book: Gradebook, name: str) -> Matched:
     matches = lms.match_students(submissions, roster, zone=policy.timezone)
 
     times = book.setting(name, "times", Times) or {}
+    settled = book.setting(name, OLD_TIMES, dict[str, datetime]) or {}
     participants = []
     for match in matches:
         participant = _participant(match)
+        if match.lateness and not match.lateness.has_deadline and settled.get(match.student) == match.submitted:
+            participant = replace(participant, stated_lateness=None)  # the LMS's silence does not reopen an old mark
         if match.submission and match.submitted and not match.submission.submitted:
             seen = times.setdefault(match.student, {})
             participant = _with_roster_time(participant, match.submitted, submitted[match.submission.id], seen)
         participants.append(participant)
     book.set(name, "times", times)
 
-    ids = [lms.lasting_ids(match, roster.lms if roster else "") for match in matches]
+    ids = [lms.lasting_ids(match) for match in matches]
     students = book.students.recognise(name, ids)
     known = [replace(each, student=student or 0) for each, student in zip(participants, students, strict=True)]
     book.students.set_participants(name, _with_decided(book, name, list(zip(known, ids, strict=True))))
@@ -67,6 +71,9 @@ def _participant(match: lms.Match) -> Participant:
         submitted=match.submitted,
         problems=match.problems,
         holds=match.holds,
+        due=match.due,
+        stated_lateness=match.lateness,
+        one_mark_per_group=match.one_mark_per_group,
     )
     if (row := match.row) is None:
         return participant
@@ -74,10 +81,8 @@ def _participant(match: lms.Match) -> Participant:
         participant,
         section=row.section,
         group=row.group,
-        due=row.due,
-        excused=row.excused,
+        excused=row.state.excused,
         problems=(*match.problems, DROPPED) if row.dropped else match.problems,
-        holds=(*match.holds, *row.holds),
     )
 
 
@@ -88,7 +93,7 @@ def _with_roster_time(
     counts = counting(history)
     is_last = counts is history[0]
     if counts.digest in seen and not (is_last and counts.digest == list(seen)[-1]):
-        return replace(participant, submitted=seen[counts.digest])
+        return replace(participant, submitted=seen[counts.digest], stated_lateness=None)
     if counts.digest not in seen and (not is_last or any(time <= earlier for earlier in seen.values())):
         return replace(participant, submitted=None, holds=(*participant.holds, STALE_TIME))
     seen[counts.digest] = time

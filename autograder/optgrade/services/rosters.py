@@ -37,6 +37,8 @@ def merged_roster(book: Gradebook, policy: Policy, submitters: Collection[str]) 
     else:
         merged = _merge(given, name, submitters)
         book.set(name, "roster", (key, msgpack.encode(merged)))
+    if not merged.rows:
+        return None, column
     form = _read_roster(*given[merged.form][1:])
     if merged.is_own:
         return dataclasses.replace(form, rows=merged.rows), column
@@ -57,8 +59,9 @@ def _merge(given: list[tuple[str, str, bytes]], name: str, submitters: Collectio
             others[position] = lms.for_another_assignment(_read_roster(file, content), submitters)
     rosters = others | own
     merged = lms.merge_rosters(list(rosters.values()))
-    assert merged
-    form = [position for position, roster in rosters.items() if roster.grades is merged.grades][-1]
+    if merged is None:  # there are only another assignment's pseudonyms
+        return _Merged([], 0, False)
+    form = [position for position, roster in rosters.items() if roster.rows and roster.grades is merged.grades][-1]
     return _Merged(merged.rows, form, form in own)
 
 
