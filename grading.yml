@@ -25,15 +25,15 @@ assignments:
     title: Gradient descent, Newton's method and momentum
     due: 2027-02-05 23:59
     exercises:
-      grad: {points: 10}
-      hessian: {points: 10, builds_on: [grad]}
-      numerical_grad: {points: 10}
-      armijo: {points: 15}
-      gradient_descent: {points: 15, builds_on: [armijo]}
+      grad: {points: 10, forbid: [J, numerical_grad, scipy]}
+      hessian: {points: 10, forbid: [J, grad, numerical_grad, scipy]}
+      numerical_grad: {points: 10, forbid: [scipy]}
+      armijo: {points: 15, forbid: [scipy.optimize]}
+      gradient_descent: {points: 15, builds_on: [armijo], forbid: [scipy.optimize]}
       newton_step: {points: 5}
-      newton: {points: 5, builds_on: [newton_step]}
-      momentum: {points: 15}
-      damped_newton: {points: 15, builds_on: [armijo, newton_step]}
+      newton: {points: 5, builds_on: [newton_step], forbid: [scipy.optimize]}
+      momentum: {points: 15, forbid: [scipy.optimize]}
+      damped_newton: {points: 15, builds_on: [armijo, newton_step], forbid: [scipy.optimize]}
 
   duality:
     title: Duality and enclosing balls
@@ -42,7 +42,7 @@ assignments:
     requirements: [clarabel, highspy, osqp, scs]  # CVXPY's solvers, so that students get the same versions
     exercises:
       project: {points: 15}
-      project_dual: {points: 20, builds_on: [project]}
+      project_dual: {points: 20, forbid: [project]}
       enclosing_ball: {points: 20}
       soft_ball: {points: 25, builds_on: [enclosing_ball]}
       robust_ball: {points: 20, builds_on: [enclosing_ball, soft_ball]}

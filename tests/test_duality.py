@@ -149,7 +149,7 @@ def test_one_missing_part_leaves_credit_for_the_others(grader):
         ("cp.sum_squares(t - c)", "cp.square(t - c)", "of a single number"),
         ("[walls]", "walls", "one flat list"),
         ("walls.dual_value", "t.dual_value", "belong to a constraint"),
-        ("return t.value", "return A @ cp.Variable(len(c)).value", "probably None"),
+        ("return t.value", "return A @ cp.Variable(len(c)).value", "Something here is None"),
         ("solver=cp.CLARABEL", "solver=cp.MOSEK", "does not come with CVXPY"),
     ],
 )

@@ -14,7 +14,6 @@ def test_each_fault_is_found(own_course):
     edit(solutions / "right_answers.py", "ddof=1", "ddof=0")
     harmless = 'Mistake("mean", "Harmless.", {"np.sum": "sum"}), Mistake("mean", "Twin.", {" / len(x)": " / 1"}),'
     edit(solutions / "mistakes.py", "MISTAKES = [", f"MISTAKES = [{harmless}")
-    edit(own_course / "grading.yml", ", builds_on: [mean]", "")
     edit(own_course / "assignments/samples/samples.py", "Describing", "Edited")
     edit(
         solutions / "hidden_checks.py",
@@ -26,7 +25,6 @@ def test_each_fault_is_found(own_course):
         "variance__by_numpy scores",
         "'Harmless.': loses no marks",
         "give them all one hint",
-        "Add mean to its builds_on",
         "samples.py is not current. Run `optgrade build samples`",
         "returning None: variance earns",
     ):

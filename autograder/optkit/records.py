@@ -50,12 +50,48 @@ class CheckResult:
     cases: int
     passed: int
     failure: Failure | None = None  # of its first failing case
+    cap: float = 100  # the most, in percent, that the exercise earns if most of these cases fail
+
+    @property
+    def caps_the_mark(self) -> bool:
+        return self.cap < 100 and 2 * self.passed < self.cases
 
 
 class Outcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     NOT_ATTEMPTED = "not attempted"
+
+
+class Source(StrEnum):
+    """Where a finding comes from, which decides how sure its wording is."""
+
+    CRASH = "crash"
+    FAMILY = "family"
+    REPAIR = "repair"
+    PLACE = "place"  # of a mistake that another hint names
+    RESEMBLANCE = "resemblance"
+    TRACE = "trace"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Lines of the student's own code. They are numbered as in their cell."""
+
+    label: str
+    first: int
+    lines: tuple[str, ...]
+    marked: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A hint that comes from the student's own code, and not from a table."""
+
+    source: Source
+    text: str
+    group: str = ""  # the same for all students who make this mistake; empty if it names none
+    code: Excerpt | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +104,7 @@ class ExerciseResult:
     pattern: str = ""  # what the wrong numbers have in common: a sign, a factor
     mistakes: tuple[str, ...] = ()  # hints of the known mistakes that behave like this answer
     borrowed: tuple[str, ...] = ()  # exercises for which the reference stood in
+    findings: tuple[Finding, ...] = ()
 
     @property
     def failed_checks(self) -> list[CheckResult]:

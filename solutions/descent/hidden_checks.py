@@ -5,7 +5,18 @@ from contextlib import contextmanager
 import drawings
 import numpy as np
 import pytest
-from properties import Run, as_path, assert_converges, assert_lowers_f, assert_starts, assert_stops, upright
+from properties import (
+    FUNCTIONS_TAKEN,
+    Run,
+    as_path,
+    as_step,
+    assert_converges,
+    assert_lowers_f,
+    assert_moves,
+    assert_starts,
+    assert_stops,
+    upright,
+)
 from steps import (
     armijo_steps,
     assert_damped_directions,
@@ -17,7 +28,7 @@ from steps import (
 )
 from stopping import EDGES, assert_default_max_iter
 
-from optkit.checks import Counted, Portable, assert_close, illustrated, matrix, number, vector
+from optkit.checks import Counted, Portable, assert_close, illustrated, judged_by, matrix, vector
 
 EXACT = "An exact formula errs only in the last digits, where finite differences and rounded values err by more."
 RECOVERY_STEPS = 40  # as the lesson says; a λ that is merely halved at each step needs about 20
@@ -44,6 +55,7 @@ def test_grad_second(grad, point):
     assert_close(gradient_at(grad, point)[1], point.gradient[1], "the derivative by θ₁", tol=1e-6)
 
 
+@pytest.mark.cap(40)
 def test_grad_exact(grad, point):
     """Is exact, and not an estimate."""
     assert_close(gradient_at(grad, point), point.gradient, "the gradient", tol=1e-12, why=EXACT)
@@ -53,6 +65,14 @@ def test_grad_exact(grad, point):
 def test_grad_zero_parameters(grad):
     """Takes a = 0 and b = 0 as they are."""
     assert_close(vector(grad(np.array([3.0, 2.0]), a=0.0, b=0.0), 2, "the gradient"), [6, 0], "the gradient")
+
+
+@pytest.mark.weight(0.1)
+@pytest.mark.parametrize("tiny", [2.0**-30, -(2.0**-45)])
+def test_grad_tiny(grad, tiny):
+    """Leaves a tiny derivative as it is."""
+    gradient = vector(grad(np.array([3.0, 2.0]), a=3 - tiny, b=0.0), 2, "the gradient")
+    assert_close(gradient[0], 2 * tiny, "the derivative by θ₀", tol=abs(tiny) / 4)
 
 
 def test_hessian_diagonal(hessian, point):
@@ -66,6 +86,7 @@ def test_hessian_mixed(hessian, point):
     assert_close(mixed, point.hessian[0, 1], "the pair of mixed derivatives", tol=1e-6)
 
 
+@pytest.mark.cap(40)
 def test_hessian_exact(hessian, point):
     """Is exact, and not an estimate."""
     assert_close(hessian_at(hessian, point), point.hessian, "the Hessian", tol=1e-12, why=EXACT)
@@ -78,6 +99,14 @@ def test_hessian_zero_parameters(hessian):
     assert_close(H, [[2, 0], [0, 0]], "the Hessian")
 
 
+@pytest.mark.weight(0.1)
+@pytest.mark.parametrize("tiny", [2.0**-30, 2.0**-45])
+def test_hessian_tiny(hessian, tiny):
+    """Leaves a tiny derivative as it is."""
+    H = matrix(hessian(np.array([3.0, 2.0]), b=tiny), 2, 2, "the Hessian")
+    assert_close(H[1], [-12 * tiny, 2 * tiny], "row 1 of the Hessian", tol=tiny / 4)
+
+
 def test_numerical_grad(numerical_grad, probe):
     """Gives the central differences for the given h, in any dimension, and for integers too."""
     n = len(probe.theta)
@@ -86,11 +115,20 @@ def test_numerical_grad(numerical_grad, probe):
     assert_close(estimate, probe.differences, "the estimate", tol=probe.tol, why=why)
 
 
+@pytest.mark.weight(0.05)
+@pytest.mark.parametrize("tiny", [1e-9, 1e-15])
+def test_numerical_grad_tiny(numerical_grad, tiny):
+    """Leaves a tiny derivative as it is."""
+    slope = Counted(lambda theta: tiny * (theta[0] - 2 * theta[1]), 80, "slope")
+    estimate = vector(numerical_grad(slope, np.array([3.0, 2.0])), 2, "the estimate")
+    assert_close(estimate, [tiny, -2 * tiny], "the estimate", tol=tiny / 100)
+
+
 # The line search
 
 
 def assert_first_acceptable(armijo, ray):
-    step = number(armijo(Counted(ray.f, 1500), ray.theta, ray.d, ray.g, **ray.options), "the step")
+    step = as_step(armijo(Counted(ray.f, 1500), ray.theta, ray.d, ray.g, **ray.options))
     if abs(step / ray.step - 1) <= 1e-9:
         return
     with illustrated(drawings.line_search, ray, step):
@@ -109,6 +147,19 @@ def assert_first_acceptable(armijo, ray):
 def test_armijo_first_acceptable(armijo, ray):
     """Returns the first trial that lowers f enough, for any direction, alpha, rho and c."""
     assert_first_acceptable(armijo, ray)
+
+
+@pytest.mark.weight(0.5)
+@pytest.mark.cap(75)
+def test_armijo_first_trial(armijo, easy_start):
+    """Tries alpha itself first."""
+    assert_first_acceptable(armijo, easy_start)
+
+
+@pytest.mark.cap(40)
+def test_armijo_enough(armijo, slight_fall):
+    """Asks that f falls by enough, and not merely that it falls."""
+    assert_first_acceptable(armijo, slight_fall)
 
 
 @pytest.mark.weight(2)
@@ -140,7 +191,7 @@ def test_armijo_refuses(armijo, d):
     assert armijo.raises(ValueError, Counted(square, 1500), theta, np.array(d), g), (
         f"Here gᵀd = {g @ d:g} ≥ 0, so it should raise ValueError."
     )
-    step = number(armijo(Counted(square, 1500), theta, np.array([1.0, -7.0]), g), "the step")
+    step = as_step(armijo(Counted(square, 1500), theta, np.array([1.0, -7.0]), g))
     assert_close(step, 0.5, "the step", why="This direction leads downhill.")
 
 
@@ -167,11 +218,34 @@ def assert_whole_run(method, run, slack=2):
             assert_converges(run, path, within=slack * len(run.expected))
 
 
-# These run for thousands of steps, so they go to the student's process. Each run below would converge
-# a little after the default max_iter, so that an answer with no limit ends too.
+def assert_long_run(method, functions, rule, *, alphas):
+    """An answer whose signature has the right default needs only a run that is longer than any other limit at hand.
+
+    Otherwise the run would converge a little after the default max_iter, so that an answer with no limit ends too.
+    """
+    is_as_given = method.defaults.get("max_iter") == 20000
+    run = Run(upright("bowl", 1), np.ones(1), {"alpha": max(alphas) if is_as_given else min(alphas)})
+    path = as_path(method(*functions, run.theta0, **run.options), run.theta0)
+    assert_follows(rule, run, path)
+    assert_stops(method, run, path)
+
+
+def assert_leaves_results_alone(method, theta0, **options):
+    """The functions give arrays that cannot be written to, as if they were their owner's only copy."""
+    functions = [READ_ONLY[name] for name in FUNCTIONS_TAKEN[method.name]]
+    assert_moves(as_path(method(*functions, np.array(theta0), max_iter=2, **options), theta0))
+
+
+# These go to the student's process: they are called thousands of times, or their arrays must not be copied.
 HALF_SQUARE, ITS_GRADIENT = Portable(lambda theta: theta @ theta / 2), Portable(lambda theta: +theta)
 EXP = Portable(lambda theta: np.exp(theta[0]))
 EXP_GRADIENT, EXP_HESSIAN = Portable(lambda theta: np.exp(theta)), Portable(lambda theta: np.diag(np.exp(theta)))
+READ_ONLY = {  # for two wells along each axis
+    "f": Portable(lambda theta: np.sum((np.square(theta) - 1) ** 2) / 4),
+    "grad_f": Portable(lambda theta: np.broadcast_to(np.power(theta, 3) - theta, np.shape(theta))),
+    "hess_f": Portable(lambda theta: np.broadcast_to(np.diag(3 * np.square(theta) - 1), 2 * np.shape(theta))),
+}
+starts = pytest.mark.parametrize("theta0", [[0.3, 1.5], [2.0, -1.5, 1.25]])
 
 
 @pytest.mark.weight(4)
@@ -205,10 +279,14 @@ def test_gradient_descent_edges(gradient_descent, edge, alpha):
 @pytest.mark.weight(0.5)
 def test_gradient_descent_default_limit(gradient_descent):
     """Keeps to its rule for a long run, and stops after 20000 steps by default."""
-    run = Run(upright("bowl", 1), np.ones(1), {"alpha": 3e-4})
-    path = as_path(gradient_descent(HALF_SQUARE, ITS_GRADIENT, run.theta0, **run.options), 1)
-    assert_default_max_iter(gradient_descent, path)
-    assert_follows(fixed_steps, run, path)
+    assert_long_run(gradient_descent, [HALF_SQUARE, ITS_GRADIENT], fixed_steps, alphas=(6e-3, 3e-4))
+
+
+@pytest.mark.weight(0.5)
+@pytest.mark.parametrize("alpha", [0.1, None])
+def test_gradient_descent_results_alone(gradient_descent, alpha):
+    """Leaves the arrays that grad_f returns unchanged."""
+    assert_leaves_results_alone(gradient_descent, [0.3, 1.5], alpha=alpha)
 
 
 def test_newton_step(newton_step, system):
@@ -217,7 +295,8 @@ def test_newton_step(newton_step, system):
     assert_close(d, system.d, "the direction", tol=1e-7, why="It must satisfy H d = −g.")
 
 
-@pytest.mark.weight(6)
+@pytest.mark.weight(7)
+@pytest.mark.cap(40)
 def test_newton_steps(newton, newton_run):
     """Takes the full Newton step, even uphill or towards a saddle."""
     with path_from(newton, newton_run) as path:
@@ -240,10 +319,18 @@ def test_newton_edges(newton, edge):
 @pytest.mark.weight(0.5)
 def test_newton_default_limit(newton):
     """Stops after 100 steps by default."""
-    assert_default_max_iter(newton, as_path(newton(EXP_GRADIENT, EXP_HESSIAN, np.array([120.0])), 1))
+    assert_default_max_iter(newton, as_path(newton(EXP_GRADIENT, EXP_HESSIAN, np.array([120.0])), [120]))
+
+
+@pytest.mark.weight(0.5)
+@starts
+def test_newton_results_alone(newton, theta0):
+    """Leaves the arrays that grad_f and hess_f return unchanged."""
+    assert_leaves_results_alone(newton, theta0)
 
 
 @pytest.mark.weight(7)
+@pytest.mark.cap(40)
 def test_momentum_steps(momentum, momentum_run):
     """Follows v ← βv − α∇f(θ), θ ← θ + v from v = 0, for any alpha and beta."""
     with path_from(momentum, momentum_run) as path:
@@ -266,18 +353,30 @@ def test_momentum_edges(momentum, edge):
 @pytest.mark.weight(0.5)
 def test_momentum_default_limit(momentum):
     """Keeps to its rule for a long run, and stops after 20000 steps by default."""
-    run = Run(upright("bowl", 1), np.ones(1), {"alpha": 3e-5})
-    path = as_path(momentum(ITS_GRADIENT, run.theta0, **run.options), 1)
-    assert_default_max_iter(momentum, path)
-    assert_follows(momentum_steps, run, path)
+    assert_long_run(momentum, [ITS_GRADIENT], momentum_steps, alphas=(6e-4, 3e-5))
 
 
-@pytest.mark.weight(6)
+@pytest.mark.weight(0.5)
+@starts
+def test_momentum_results_alone(momentum, theta0):
+    """Leaves the arrays that grad_f returns unchanged."""
+    assert_leaves_results_alone(momentum, theta0)
+
+
+@pytest.mark.weight(4)
+@pytest.mark.cap(40)
 def test_damped_newton_saddles(damped_newton, saddle_run):
-    """Where H is not positive definite, goes along −(H + λI)⁻¹g with enough damping, and lowers f."""
+    """Where H is not positive definite, goes along −(H + λI)⁻¹g with enough damping."""
     with path_from(damped_newton, saddle_run) as path:
         assert_damped_directions(saddle_run, path)
         assert_uses_curvature(saddle_run, path)
+
+
+@pytest.mark.weight(2)
+def test_damped_newton_saddles_lower(damped_newton, saddle_run):
+    """Where H is not positive definite, lowers f at every step."""
+    with path_from(damped_newton, saddle_run) as path:
+        assert_moves(path)
         assert_lowers_f(saddle_run, path)
 
 
@@ -306,10 +405,11 @@ def test_damped_newton_recovers(damped_newton, recovery_run):
         # How fast a rule crosses the region that needs damping is its own affair.
         unfinished = path[recovery_run.gradient_norms(path) > recovery_run.tol]
         convex = int(np.sum(np.linalg.eigvalsh(recovery_run.cost.hess_f(unfinished))[:, 0] > 0))
-        assert convex <= RECOVERY_STEPS, (
-            f"It spends {convex} steps where H is positive definite. "
-            f"Newton's speed finishes in under 10 of them, and {RECOVERY_STEPS} are allowed."
-        )
+        with judged_by(None):
+            assert convex <= RECOVERY_STEPS, (
+                f"It spends {convex} steps where H is positive definite. "
+                f"Newton's speed finishes in under 10 of them, and {RECOVERY_STEPS} are allowed."
+            )
 
 
 @pytest.mark.weight(2.5)
@@ -328,6 +428,13 @@ def test_damped_newton_edges(damped_newton, edge):
 @pytest.mark.weight(0.5)
 def test_damped_newton_default_limit(damped_newton):
     """Stops after 200 steps by default."""
-    path = as_path(damped_newton(EXP, EXP_GRADIENT, EXP_HESSIAN, np.array([250.0])), 1)
+    path = as_path(damped_newton(EXP, EXP_GRADIENT, EXP_HESSIAN, np.array([210.0])), [210])  # higher up, g·Hg overflows
     if path[-1, 0] > np.log(1e-3) or len(path) > 200:  # a search that lengthens its steps may converge in time
         assert_default_max_iter(damped_newton, path)
+
+
+@pytest.mark.weight(0.5)
+@starts
+def test_damped_newton_results_alone(damped_newton, theta0):
+    """Leaves the arrays that grad_f and hess_f return unchanged."""
+    assert_leaves_results_alone(damped_newton, theta0)

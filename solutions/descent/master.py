@@ -21,12 +21,16 @@
 #
 # **Rules for every exercise.**
 #
-# - Use NumPy only. Keep each function's name and signature, with its default values. The checks pass required
-#   arguments by position, and optional ones by name.
+# - Write the methods yourself, with NumPy. SciPy may solve a linear system for you, but an answer that uses
+#   `scipy.optimize` earns nothing. So does one that uses what its own exercise rules out.
+# - Keep each function's name and signature, with its default values. The checks pass required arguments by
+#   position, and optional ones by name.
 # - Inputs are NumPy arrays, in any dimension $n \ge 1$ unless the exercise fixes it. They may hold signed
-#   integers, and they must be left unchanged.
+#   integers, and they must be left unchanged. So must the arrays that `grad_f` and `hess_f` return: they may be
+#   their owner's only copy.
 # - In what you return, a list or tuple counts as an array, a one-element array as a number, and an array of shape
-#   $(n, 1)$ or $(1, n)$ as a vector.
+#   $(n, 1)$ or $(1, n)$ as a vector. A right result in another form, or with a changed input, keeps at most 70%.
+# - An answer that lacks its exercise's central idea, such as a damped method with no damping, earns at most 40%.
 # - You need not handle gradients that hold NaN.
 # - An answer may call your earlier ones. If `armijo` or `newton_step` is wrong, the exercises that build on it are
 #   also tried with a right one, so that the mistake costs you once.
@@ -133,7 +137,8 @@ draw_paths({}, title="Rosenbrock's valley")
 #
 # ### Exercise `grad` ({{ points.grad }} points)
 #
-# Return the gradient of `J` at `theta` by its exact formula, with shape `(2,)`, for any `a` and `b`.
+# Return the gradient of `J` at `theta` by its exact formula, with shape `(2,)`, for any `a` and `b`. Work the
+# formula out by hand: the answer may not use `J`, `numerical_grad` or SciPy.
 
 
 # %%
@@ -152,7 +157,8 @@ check("grad")
 # ### Exercise `hessian` ({{ points.hessian }} points)
 #
 # Return the Hessian of `J` at `theta` by its exact formula, with shape `(2, 2)`, for any `a` and `b`. Row $i$ is
-# the gradient of $g_i$. Work out both mixed derivatives: that they agree is a free check of your algebra.
+# the gradient of $g_i$. Work out both mixed derivatives: that they agree is a free check of your algebra. The
+# answer may not use `J`, `grad`, `numerical_grad` or SciPy.
 
 
 # %%
@@ -186,7 +192,7 @@ check("hessian")
 # ### Exercise `numerical_grad` ({{ points.numerical_grad }} points)
 #
 # Return the central differences of `f` at `theta`, with the step `h` in the formula above, with shape `(n,)`.
-# `f` takes a vector of length $n$ and returns a number.
+# `f` takes a vector of length $n$ and returns a number. The answer may not use SciPy.
 
 
 # %%
@@ -287,6 +293,7 @@ with when_ready():
 # $f(\theta + s d) \le f(\theta) + c\,s\,g^\top d$. Here `g` is the gradient at `theta`, and `d` is the direction,
 # which need not be $-g$.
 #
+# - The first trial is `alpha` itself. An answer that never tries it earns at most 75%.
 # - A step where `f` is NaN, $+\infty$ or $-\infty$ is not accepted. Bold trials do leave a cost's domain, or
 #   overflow. Take care: every `<`, `<=`, `>` and `>=` with NaN is false.
 # - Raise `ValueError` if $g^\top d \ge 0$, since such a direction does not lead downhill.

@@ -1,10 +1,12 @@
-"""Known mistakes: small edits to the master, each with the hint that a student who makes it gets."""
+"""Known mistakes: small edits to the master, each with the hint that a student who makes it gets.
+
+An ignored argument, a changed default or input, integers and the plain slips of a stopping rule need no rows here.
+"""
 
 from optkit.checks import mistakes_in
 
 LOOP = "for _ in range(max_iter):"
 STOP = "np.linalg.norm(g) <= tol"
-COPY = "np.array(theta0, dtype=float)"
 RETURN = "return np.array(path)"
 
 GRAD = {
@@ -22,21 +24,6 @@ GRAD = {
         "return np": "return -np"
     },
     "The components are swapped: the derivative by θ₀ comes first.": {"x**2)])": "x**2)])[::-1]"},
-    "The parameter a is ignored: 1 is only its default.": {"(a - x)": "(1 - x)"},
-    "The parameter b is ignored: 100 is only its default.": [
-        {"4 * b": "400", "2 * b": "200"},
-        {"4 * b": "400"},
-        {"2 * b": "200"},
-    ],
-    "With an integer theta the result is cut to integers. np.zeros_like and np.empty_like copy the dtype.": {
-        "x**2)])": "x**2)]).astype(theta.dtype)"
-    },
-    "This is an estimate by finite differences. The exercise asks for the exact formula.": {
-        "x, y = theta": "return np.array([J(theta + e, a, b) - J(theta - e, a, b) for e in 1e-6 * np.eye(2)]) / 2e-6"
-    },
-    "The result is written into theta, which belongs to the caller. Return a new array.": {
-        "x, y = theta": "x, y = theta\n    theta[:] = 0"
-    },
 }
 
 HESSIAN = {
@@ -56,22 +43,17 @@ HESSIAN = {
     "The mixed derivatives are not zero: the slope in θ₁ changes with θ₀.": {"-4 * b * x], [-4 * b * x": "0], [0"},
     "A Hessian is symmetric: entry [1, 0] must equal entry [0, 1].": {"[-4 * b * x, 2": "[0, 2"},
     "In entry [1, 1], the 2 from the square is missing.": {" 2 * b]]": " b]]"},
-    "The parameter b is ignored: 100 is only its default.": {"x, y = theta": "(x, y), b = theta, 100"},
-    "Entry [1, 1] is 200 only for the default b.": {" 2 * b]]": " 200]]"},
     "The Hessian does not depend on a: it drops out with the second derivative.": {"[[2 -": "[[2 * a -"},
-    "With an integer theta the result is cut to integers. Build it from floats.": {"]])": "]]).astype(theta.dtype)"},
-    "This is an estimate by finite differences. The exercise asks for the exact formula.": {
-        "x, y = theta": "return [(grad(theta + e, a, b) - grad(theta - e, a, b)) / 2e-6 for e in 1e-6 * np.eye(2)]"
-    },
 }
 
 
-def in_a_copy(copy, ahead, behind, back, result="0.0 * theta"):
-    """The edit to the loop that most students write: it moves one coordinate of a copy, and moves it back."""
-    body = [ahead, "front = f(x)", behind, "g[i] = (front - f(x)) / (2 * h)", back]
-    loop = f"x, g = {copy}, {result}\n    for i in range(len(x)):\n        {'; '.join(body)}\n    return g"
-    return {"nudges = h * np.eye(len(theta))": loop}
-
+NEVER_MOVED_BACK = """x, g = 1.0 * theta, 0.0 * theta
+    for i in range(len(x)):
+        x[i] += h
+        front = f(x)
+        x[i] -= 2 * h
+        g[i] = (front - f(x)) / (2 * h)
+    return g"""
 
 NUMERICAL_GRAD = {
     "These are forward differences. Central ones evaluate f on both sides of theta.": {
@@ -86,8 +68,6 @@ NUMERICAL_GRAD = {
         "(2 * h)": "2 * h"
     },
     "The subtraction is the wrong way round.": {"= h * np.eye": "= -h * np.eye"},
-    "The argument h is ignored: 1e-6 is only its default.": {"nudges = h": "h = 1e-6\n    nudges = h"},
-    "The default of h has been changed. Keep the signature as it was given.": {"h=1e-6": "h=1e-5"},
     "The points are moved by h/2. The formula moves them by h, to each side.": {"= h *": "= h / 2 *", "(2 * h)": "h"},
     "The step is scaled by the size of theta. The exercise uses the same h everywhere.": {
         "nudges = h": "h = h * max(1, np.abs(theta).max())\n    nudges = h"
@@ -102,26 +82,12 @@ NUMERICAL_GRAD = {
     },
     "Earlier coordinates stay moved while later ones are tried. Start each from theta itself.": [
         {"np.eye": "np.tri"},
-        in_a_copy("theta * 1.0", "x[i] += h", "x[i] -= 2 * h", "pass"),
+        {"nudges = h * np.eye(len(theta))": NEVER_MOVED_BACK},
     ],
-    "With an integer theta, the small step is lost: a copy of an integer array cannot hold fractions.": [
-        in_a_copy("theta.copy()", "x[i] += h", "x[i] = theta[i] - h", "x[i] = theta[i]"),
-        in_a_copy("theta.copy()", "x[i] += h", "x[i] -= 2 * h", "x[i] += h"),
-        in_a_copy("theta.copy()", "x[i] += h", "x[i] = theta[i] - h", "x[i] = theta[i]", result="0 * theta"),
-        in_a_copy("theta.copy()", "x[i] += h", "x[i] -= 2 * h", "x[i] += h", result="0 * theta"),
-        {"h * np.eye(len(theta))": "(h * np.eye(len(theta))).astype(theta.dtype)"},
-    ],
-    "With an integer theta the result is cut to integers. np.zeros_like and np.empty_like copy the dtype.": {
-        "in nudges])": "in nudges]).astype(theta.dtype)"
-    },
     "The code assumes two dimensions. theta may have any length.": {"np.eye(len(theta))": "np.eye(2, len(theta))"},
 }
 
 ARMIJO = {
-    "This accepts any decrease. The condition asks for more: the fraction c of what the slope promises.": [
-        {"<= here + c * s * slope": "< here"},
-        {" + c * s * slope": ""},
-    ],
     "d is scaled to length 1. Use it as it is given.": {"slope = g": "d = d / np.linalg.norm(d)\n    slope = g"},
     "A huge value of f is still finite. Test with np.isfinite, and not against a large number.": {
         "np.isfinite(there)": "abs(there) < 1e120"
@@ -130,13 +96,6 @@ ARMIJO = {
     "The bound must shrink with the step: its factor s is missing.": {"c * s * slope": "c * slope"},
     "The bound uses −gᵀg, which is the slope only if d = −g.": {"s * slope": "s * -(g @ g)"},
     "The trials move along −g. They must move along the given d.": {"theta + s * d": "theta - s * g"},
-    "The argument c is ignored: 1e-4 is only its default.": {"c * s": "1e-4 * s"},
-    "The argument rho is ignored: 0.5 is only its default.": {"s *= rho": "s *= 0.5"},
-    "The argument alpha is ignored: 1 is only its default.": {"f(theta), alpha": "f(theta), 1.0"},
-    "The default of c has been changed. Keep the signature as it was given.": {"c=1e-4": "c=1e-3"},
-    "The first trial is alpha itself: shrink only after a trial has failed.": {
-        "f(theta), alpha": "f(theta), alpha * rho"
-    },
     "The step is shrunk once more after it has been accepted.": {"return s": "return s * rho"},
     "The step is shrunk only once. Go on until a trial passes.": {"s *= rho": "return s * rho"},
     "It returns the new point. The exercise asks for the step length s.": {"return s": "return theta + s * d"},
@@ -166,39 +125,13 @@ ARMIJO = {
 
 # The four methods share their loop, and so these ways to get it wrong.
 PATHS = {
-    "The path must begin with theta0.": {RETURN: "return np.array(path[1:] or path)"},
     "The last point is missing from the path: record each point after its step.": {
         RETURN: "return np.array(path[:-1] or path)"
     },
     "It returns only the last point. The exercise asks for the whole path.": {RETURN: "return theta"},
-    "The path is transposed: each point is a row.": {RETURN: RETURN + ".T"},
     "Every row is the same array, changed in place. Store a copy, or make a new array at each step.": {
         "theta = theta ": "theta[:] = theta "
     },
-    "The steps are made in place in theta0, which belongs to the caller. np.asarray makes no copy.": {
-        COPY: "np.asarray(theta0, dtype=float)",
-        "[theta]": "[theta.copy()]",
-        "theta = theta ": "theta[:] = theta ",
-        "append(theta)": "append(theta.copy())",
-    },
-    "With an integer theta0 the points are cut to integers. Work in floats from the start.": {
-        RETURN: "return np.array(path, dtype=theta0.dtype)"
-    },
-    "It takes one step too many: max_iter counts steps, and the path has one row more.": {
-        "range(max_iter)": "range(max_iter + 1)"
-    },
-    "It takes one step too few: max_iter counts steps, not rows.": {"range(max_iter)": "range(max_iter - 1)"},
-    "The argument max_iter is ignored: its default is used whatever is passed.": {
-        "max_iter=": "max_iter=None, default=",
-        "range(max_iter)": "range(default)",
-    },
-    "It never stops early. At each point, compare the gradient's norm with tol.": {STOP: "not g.any()"},
-    "The argument tol is ignored: 1e-3 is only its default.": {"<= tol": "<= 1e-3"},
-    "The default of tol has been changed. Keep the signature as it was given.": {"tol=1e-3": "tol=1e-4"},
-    "The default of max_iter has been changed. Keep the signature as it was given.": {"00):": "0):"},
-    "A gradient whose norm equals tol is small enough: the rule has ≤, not <.": {"<= tol": "< tol"},
-    "It stops on the gradient's largest component. The rule uses the 2-norm.": {"norm(g)": "norm(g, np.inf)"},
-    "It compares the squared norm with tol. The rule uses the norm itself.": {STOP: "g @ g <= tol"},
     "It stops when the step is short. The rule looks at the gradient.": [
         {STOP: "not g.any() or len(path) > 1 and np.linalg.norm(theta - path[-2]) <= tol"},
         {STOP: f"{STOP} or len(path) > 1 and np.linalg.norm(theta - path[-2]) <= 1e-12"},
@@ -207,9 +140,6 @@ PATHS = {
         STOP: "not g.any() or len(path) > 1 and np.linalg.norm(grad_f(path[-2])) <= tol"
     },
     "theta0 itself may already be within tol: test it before the first step.": {STOP: f"len(path) > 1 and {STOP}"},
-    "After max_iter steps it must return its path, and not raise an error.": {
-        RETURN: f"else:\n        raise RuntimeError('no convergence')\n    {RETURN}"
-    },
 }
 
 SEARCH = "armijo(f, theta, -g, g)"
@@ -231,7 +161,6 @@ GRADIENT_DESCENT = {
     "The search uses another rho than armijo's default.": {SEARCH: "armijo(f, theta, -g, g, rho=0.8)"},
     "armijo is given the gradient as its direction. The direction is minus the gradient.": {"-g, g)": "g, g)"},
     "The direction is scaled to length 1. Use the gradient as it is.": {"step * g": "step * g / np.linalg.norm(g)"},
-    "It calls the lesson's grad. Use the grad_f that is passed in.": {"g = grad_f(": "g = grad("},
 }
 
 SOLVE = "np.linalg.solve(H, -g)"
@@ -260,9 +189,6 @@ NEWTON_STEP = {
         SOLVE: "-np.linalg.pinv(H, rcond=1e-8) @ g"
     },
     "The code assumes two dimensions. H may have any size.": {"(H, -g)": "(H[:2, :2], -g[:2])"},
-    "g is negated in place, and it belongs to the caller.": {
-        f"return {SOLVE}": "g *= -1\n    return np.linalg.solve(H, g)"
-    },
 }
 
 FULL_STEP = "newton_step(g, hess_f(theta))"
@@ -276,12 +202,10 @@ NEWTON = {
     "An indefinite Hessian is damped. That is for damped_newton: here H is used as it is.": {
         "hess_f(theta)": "hess_f(theta) - 2 * min(0, np.linalg.eigvalsh(hess_f(theta))[0]) * np.eye(len(g))"
     },
-    "It calls the lesson's hessian. Use the hess_f that is passed in.": {"hess_f(theta)": "hessian(theta)"},
 }
 
 MOMENTUM = {
     "The gradient is added to the velocity. It must be subtracted.": {"- alpha * g": "+ alpha * g"},
-    "The velocity is forgotten between steps, which leaves plain gradient descent.": {"beta * velocity ": ""},
     "The gradient is weighted by 1 − β, as in a moving average. This rule has no such factor.": {
         "alpha * g": "(1 - beta) * alpha * g"
     },
@@ -295,10 +219,6 @@ MOMENTUM = {
     "α is applied twice: it is already in the velocity.": {"theta + velocity": "theta + alpha * velocity"},
     "The velocity must start at zero.": {"np.zeros(len(theta))": "-alpha * grad_f(theta)"},
     "The velocity is reset when it points uphill. This rule keeps it.": {"beta * v": "beta * (g @ velocity < 0) * v"},
-    "The argument beta is ignored: 0.9 is only its default.": {"beta * v": "0.9 * v"},
-    "The argument alpha is ignored: 1e-3 is only its default.": {"alpha * g": "1e-3 * g"},
-    "The default of beta has been changed. Keep the signature as it was given.": {"beta=0.9": "beta=0.99"},
-    "The default of alpha has been changed. Keep the signature as it was given.": {"alpha=1e-3": "alpha=1e-4"},
     "beta = 0 is a valid value, and not a missing one.": {"beta * v": "(beta or 0.9) * v"},
     "The velocity lives on from an earlier call. Each call starts at rest.": {
         "np.zeros(len(theta))": "vars(momentum).setdefault(f'v{len(theta)}', np.zeros(len(theta)))",
@@ -310,8 +230,6 @@ DAMPING = "0.0 if lowest > 1e-8 else 1e-3 - 2 * lowest"
 DIRECTION = "newton_step(g, H + damping * np.eye(len(theta)))"
 LENGTH = "armijo(f, theta, d, g)"
 DAMPED_NEWTON = {
-    "This is plain Newton: it has neither damping nor a test that f falls.": {DAMPING: "0.0", LENGTH: "1"},
-    "A line search alone is not enough: where H is not positive definite, add λI to it.": {DAMPING: "0.0"},
     "Damping alone is not enough: a full step may overshoot, so check that f falls, and shorten it if not.": {
         LENGTH: "1"
     },
@@ -356,14 +274,58 @@ DAMPED_NEWTON = {
     },
 }
 
+INEXACT = "The values are close but not exact, as with finite differences or rounding. Use the exact formula."
+ROSENBROCK = "lambda t: (a - t[0]) ** 2 + b * (t[1] - t[0] ** 2) ** 2"
+NUDGES = "for e in 1e-4 * np.eye(2)"
+WITHOUT_THE_IDEA = {
+    "grad": {
+        INEXACT: {"x, y = theta": f"f = {ROSENBROCK}\n    return [(f(theta + e) - f(theta - e)) / 2e-4 {NUDGES}]"}
+    },
+    "hessian": {INEXACT: {"]])": "]]).astype(np.float32)"}},
+    "armijo": {
+        "This accepts any decrease. The condition asks for more: the fraction c of what the slope promises.": [
+            {"<= here + c * s * slope": "< here"},
+            {" + c * s * slope": ""},
+        ]
+    },
+    "momentum": {
+        "The velocity is forgotten between steps, which leaves plain gradient descent.": {"beta * velocity ": ""}
+    },
+    "damped_newton": {
+        "This is plain Newton: it has neither damping nor a test that f falls.": {DAMPING: "0.0", LENGTH: "1"},
+        "A line search alone is not enough: where H is not positive definite, add λI to it.": [
+            {DAMPING: "0.0"},
+            {DAMPING: "0.0", LENGTH: "next((s for s in 0.5 ** np.arange(30) if f(theta + s * d) < f(theta)), 1e-9)"},
+        ],
+        "Where H is not positive definite it gives up. That is where damping is needed.": {
+            DAMPING: "0 * np.linalg.cholesky(H)[0, 0]"
+        },
+    },
+}
+SKIPS_ALPHA = {
+    "The first trial is alpha itself: shrink only after a trial has failed.": {
+        "f(theta), alpha": "f(theta), alpha * rho"
+    }
+}
+PACKAGING = {
+    "It returns the path together with other things. The exercise asks for the path alone.": {
+        RETURN: RETURN + ", len(path) - 1"
+    },
+    "The path is transposed: each point should be a row.": {RETURN: RETURN + ".T"},
+    "The path must begin with theta0.": {RETURN: "return np.array(path[1:] or path)"},
+}
+METHODS = {"gradient_descent": GRADIENT_DESCENT, "newton": NEWTON, "momentum": MOMENTUM, "damped_newton": DAMPED_NEWTON}
+
 MISTAKES = [
     *mistakes_in("grad", GRAD),
     *mistakes_in("hessian", HESSIAN),
     *mistakes_in("numerical_grad", NUMERICAL_GRAD),
     *mistakes_in("armijo", ARMIJO),
-    *mistakes_in("gradient_descent", GRADIENT_DESCENT | PATHS),
+    *mistakes_in("armijo", SKIPS_ALPHA, at_most=80),
     *mistakes_in("newton_step", NEWTON_STEP),
-    *mistakes_in("newton", NEWTON | PATHS),
-    *mistakes_in("momentum", MOMENTUM | PATHS),
-    *mistakes_in("damped_newton", DAMPED_NEWTON | PATHS),
 ]
+for method, table in METHODS.items():
+    MISTAKES += mistakes_in(method, table | PATHS)
+    MISTAKES += mistakes_in(method, PACKAGING, at_least=50)
+for exercise, table in WITHOUT_THE_IDEA.items():
+    MISTAKES += mistakes_in(exercise, table, at_most=40)

@@ -249,7 +249,16 @@ def rays(rng, reference):
             ray("quartic", 2, alpha=rng.uniform(0.6, 0.9), rho=rng.uniform(0.2, 0.4), c=0.45),
             from_integers([3, -2], [-7, 1], alpha=3, rho=0.4),
             over_the_ridge,
-            parabola(-0.01, alpha=rng.uniform(3, 9)),  # the first trial passes, and so would longer ones
+        ],
+        "easy_start": [
+            parabola(-0.01, alpha=rng.uniform(3, 9)),  # longer trials would pass too
+            parabola(-rng.uniform(0.2, 0.4)),
+            from_integers([5, -3], [-1, 2]),
+        ],
+        "slight_fall": [  # a trial lowers f, by less than the default c asks
+            parabola(-2 * (1 - 0.3e-4)),
+            parabola(-4 * (1 - 0.5e-4), weight=rng.uniform(3, 9)),
+            parabola(-16 * (1 - 0.4e-4), weight=rng.uniform(0.2, 0.8)),
         ],
         "close_call": [
             parabola(-4.0, c=0.5),  # exact ties: every number is a short binary fraction

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from optkit.checks import Counted, assert_close, matrix, show
+from optkit.checks import Counted, assert_close, forgive, judged_by, matrix, number, show
 
 # Functions of one variable: the value, then the first and second derivatives. Each is written so that it is
 # exactly 0 at its minimum, where rounding would otherwise hide the last decreases from a line search.
@@ -77,18 +77,46 @@ class Run:
             Counted(getattr(self.cost, name), budgets[name], f"{self.cost}.{name}")
             for name in FUNCTIONS_TAKEN[method.name]
         ]
-        return as_path(method(*functions, self.theta0, **self.options), len(self.theta0))
+        return as_path(method(*functions, self.theta0, **self.options), self.theta0)
 
     def gradient_norms(self, path):
         return np.linalg.norm(self.cost.grad_f(path), axis=1)
 
 
-def as_path(returned, n):
+def as_step(returned):
+    if isinstance(returned, tuple) and len(returned) > 1:
+        forgive("It returns several things. The exercise asks for the step alone.")
+        returned = returned[0]
+    return number(returned, "the step")
+
+
+def as_path(returned, theta0):
+    """The path, also if it comes with other things or is transposed. Such a slip costs a part of the mark."""
+    n = len(theta0)
+    items = list(returned.values()) if isinstance(returned, dict) else returned
+    if isinstance(items, tuple | list) and len(items) < 6:
+        paths = [item for item in items if len(_shape(item)) == 2 and _shape(item)[1] == n]
+        if paths and (isinstance(returned, dict) or not _shape(returned)):
+            forgive("It returns the path together with other things. The exercise asks for the path alone.")
+            returned = paths[0]
+    shape = _shape(returned)
+    if len(shape) == 2 and shape[0] == n != shape[1] > 0 and np.array_equal(np.array(returned)[:, 0], theta0):
+        forgive("The path is transposed: each point should be a row.")
+        returned = np.transpose(returned)
     path = matrix(returned, None, n, "the path")
     largest = np.abs(path).max()
     assert largest < 1e30, f"The path runs away, to entries of size {largest:.3g}. Do the steps lead downhill?"
-    assert len(path) == 1 or (path != path[0]).any(), f"All {len(path)} rows of the path are the same point."
+    with judged_by(np.array_equal(path[0], theta0)):
+        assert len(path) == 1 or (path != path[0]).any(), f"All {len(path)} rows of the path are the same point."
     return path
+
+
+def _shape(value):
+    """Empty for anything that is not an array of numbers."""
+    try:
+        return np.array(value, float).shape
+    except (TypeError, ValueError):
+        return ()
 
 
 def first(flags):
@@ -109,15 +137,18 @@ def assert_stops(method, run, path):
     norms, steps = run.gradient_norms(path), len(path) - 1
     max_iter = run.options.get("max_iter", DEFAULT_MAX_ITER[method.name])
     row = first(norms[:-1] <= run.tol)
-    assert row is None, (
-        f"It should stop at row {row}, where ‖gradient‖₂ = {norms[row]:.6g} ≤ tol = {run.tol:.6g}, "
-        f"but it goes on to row {steps}."
-    )
-    assert steps <= max_iter, f"It takes {steps} steps, but max_iter is {max_iter}."
-    assert steps == max_iter or norms[-1] <= run.tol, (
-        f"It stops after {steps} of the {max_iter} steps allowed, "
-        f"although ‖gradient‖₂ = {norms[-1]:.6g} is still above tol = {run.tol:.6g}."
-    )
+    if row is not None:
+        with judged_by(min(steps - row, 2)):
+            raise AssertionError(
+                f"It should stop at row {row}, where ‖gradient‖₂ = {norms[row]:.6g} ≤ tol = {run.tol:.6g}, "
+                f"but it goes on to row {steps}."
+            )
+    with judged_by(min(abs(steps - max_iter), 2)):
+        assert steps <= max_iter, f"It takes {steps} steps, but max_iter is {max_iter}."
+        assert steps == max_iter or norms[-1] <= run.tol, (
+            f"It stops after {steps} of the {max_iter} steps allowed, "
+            f"although ‖gradient‖₂ = {norms[-1]:.6g} is still above tol = {run.tol:.6g}."
+        )
 
 
 def assert_converges(run, path, within):
@@ -131,7 +162,8 @@ def assert_converges(run, path, within):
 def assert_lowers_f(run, path):
     values = run.cost.f(path)
     row = first(~(np.diff(values) <= 1e-12 * (1 + np.abs(values[:-1]))))
-    assert row is None, (
-        f"Every step must lower f, but step {row + 1}, from {show(path[row])}, "
-        f"takes it from {values[row]:.6g} to {values[row + 1]:.6g}."
-    )
+    with judged_by(None):  # the rule for λ is free, and with it the path
+        assert row is None, (
+            f"Every step must lower f, but step {row + 1}, from {show(path[row])}, "
+            f"takes it from {values[row]:.6g} to {values[row + 1]:.6g}."
+        )

@@ -8,6 +8,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+from scipy.sparse.linalg import cg
 
 
 def grad__expanded_as_a_list(theta, a=1.0, b=100.0):
@@ -315,6 +316,15 @@ def _levenberg_marquardt(initial, up, down):
         return _walk(advance, grad_f, theta0, tol, max_iter)
 
     return method
+
+
+def damped_newton__conjugate_gradients(f, grad_f, hess_f, theta0, tol=1e-3, max_iter=200):
+    def advance(theta):
+        H = hess_f(theta)
+        damping = max(0, 1e-3 - np.linalg.eigvalsh(H).min())
+        return _halved(f, theta, cg(H + damping * np.eye(len(H)), -grad_f(theta))[0])
+
+    return _walk(advance, grad_f, theta0, tol, max_iter)
 
 
 def _doubling(H, lowest):

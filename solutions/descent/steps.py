@@ -3,9 +3,10 @@
 import numpy as np
 from properties import assert_moves, first
 
-from optkit.checks import assert_close, show
+from optkit.checks import assert_close, judged_by, show
 
 HALVINGS = 0.5 ** np.arange(100)
+ALLOWED_MISS = 2e-5  # an iterative solver, such as SciPy's cg, stops at a relative residual of 1e-5
 
 
 def fixed_steps(run, path):
@@ -60,36 +61,57 @@ def assert_damped_directions(run, path):
     points, steps = path[:-1], np.diff(path, axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     row = first(lengths == 0)
-    assert row is None, f"Step {row + 1} stays at {show(path[row])}. A rejected trial is not a step."
+    with judged_by(None):
+        assert row is None, f"Step {row + 1} stays at {show(path[row])}. A rejected trial is not a step."
     curvatures, axes = np.linalg.eigh(run.cost.hess_f(points))
     misses = _least_misses(curvatures, _along(axes, run.cost.grad_f(points)), _along(axes, steps))
     rounding = 1e-12 * (1 + np.abs(points).max(axis=1)) / lengths  # a step is a difference of two rows
-    row = first(~(misses <= 1e-5 + rounding))
-    assert row is None, (
-        f"Step {row + 1}, from {show(path[row])}, is {_degrees(misses[row]):.3g}° away from every direction "
-        f"−(H + λI)⁻¹g with λ ≥ 0 and H + λI positive definite. There H has the eigenvalues {show(curvatures[row])}."
-    )
+    row = first(~(misses <= ALLOWED_MISS + rounding))
+    with judged_by(None if row != 0 else _unit(steps[0])):  # the length of a step is free, and so are later points
+        assert row is None, (
+            f"Step {row + 1}, from {show(path[row])}, is {_degrees(misses[row]):.3g}° away from every direction "
+            "−(H + λI)⁻¹g with λ ≥ 0 and H + λI positive definite. "
+            f"There H has the eigenvalues {show(curvatures[row])}."
+        )
 
 
 def assert_uses_curvature(run, path):
     """−g is the limit of the damped directions, so it takes a far finer comparison to tell it from them."""
     miss = np.linalg.norm(_unit(path[1] - path[0]) + _unit(run.cost.grad_f(path[0])))
-    assert not miss < 1e-11, "Step 1 goes exactly along −g. Here no λ makes that the direction of −(H + λI)⁻¹g."
+    with judged_by(None):
+        assert not miss < 1e-11, "Step 1 goes exactly along −g. Here no λ makes that the direction of −(H + λI)⁻¹g."
 
 
 def _least_misses(curvatures, gradients, steps):
-    """By step: the distance from its direction to the nearest allowed one, with everything in H's own axes.
+    """By step: how far its direction is from the nearest allowed one, with everything in H's own axes.
 
-    As λ grows, the allowed direction turns steadily towards −g. So a grid over log λ that closes in on its best
-    point finds the nearest, even where H + λI is almost singular and a fit of λ would be lost in rounding.
+    A direct solver gives an exact direction. An iterative one gives a small residual, (H + λI) d + g, which is
+    another thing where the matrix is ill-conditioned. Either will do.
     """
     least_damped = (curvatures - np.minimum(curvatures[:, :1], 0))[:, None]
-    best, reach = np.zeros(len(steps)), 48.0
+    downhill, steps = -gradients[:, None], steps[:, None]
+
+    def in_direction(damping):
+        return _unit(downhill / (least_damped + damping)) - _unit(steps)
+
+    def in_residual(damping):
+        return _unit((least_damped + damping) * steps) - _unit(downhill)
+
+    misses = _least_over_damping(in_direction, len(steps))
+    if (misses <= ALLOWED_MISS).all():
+        return misses
+    return np.where(_least_over_damping(in_residual, len(steps)) <= ALLOWED_MISS, 0, misses)
+
+
+def _least_over_damping(difference, count):
+    """As λ grows, the allowed direction turns steadily towards −g. So a grid over log λ that closes in on its best
+    point finds the nearest, even where H + λI is almost singular and a fit of λ would be lost in rounding.
+    """
+    best, reach = np.zeros(count), 48.0
     for _ in range(7):
         logs = best[:, None] + np.linspace(-reach, reach, 25)
-        allowed = _unit(-gradients[:, None] / (least_damped + np.exp(logs)[..., None]))
-        misses = np.linalg.norm(allowed - _unit(steps)[:, None], axis=2)
-        best, reach = logs[np.arange(len(steps)), misses.argmin(axis=1)], reach / 12
+        misses = np.linalg.norm(difference(np.exp(logs)[..., None]), axis=2)
+        best, reach = logs[np.arange(count), misses.argmin(axis=1)], reach / 12
     return misses.min(axis=1)
 
 

@@ -1,9 +1,11 @@
 """The hidden checks, on this term's instances. An exercise's checks share one call for each instance."""
 
+import re
+
 import pytest
 from drawings import ball_picture, projection_picture, robust_picture
 
-from optkit.checks import illustrated, parts
+from optkit.checks import illustrated
 
 weight = pytest.mark.weight
 
@@ -33,6 +35,13 @@ def test_point_already_inside(project, interior):
     got = interior.primal(project)
     interior.assert_point(got.t)
     interior.assert_multipliers(got.mu)
+
+
+def test_point_far_off(project, far_off):
+    """Neither t nor mu has a bound, beyond those of the exercise."""
+    got = far_off.primal(project)
+    far_off.assert_point(got.t)
+    far_off.assert_multipliers(got.mu)
 
 
 @weight(2)
@@ -77,6 +86,11 @@ def test_dual_already_inside(project_dual, interior):
     interior.assert_value(got.value)
 
 
+def test_dual_far_off(project_dual, far_off):
+    """mu has no upper bound."""
+    far_off.assert_multipliers(far_off.dual(project_dual).mu)
+
+
 @weight(2)
 def test_ball_kkt(enclosing_ball, cloud):
     """The ball holds every point and, with mu, satisfies the KKT conditions with no duality gap."""
@@ -103,6 +117,14 @@ def test_ball_multipliers(enclosing_ball, cloud):
     cloud.assert_multipliers(cloud.hard(enclosing_ball).mu)
 
 
+@weight(0.5)
+def test_ball_of_one_point(enclosing_ball, lone_point):
+    """The ball of a single point is that point, with radius 0."""
+    got = lone_point.hard(enclosing_ball)
+    lone_point.assert_centre(got.z)
+    lone_point.assert_kkt(got.z, got.r, got.mu)  # it judges r², as a root would magnify a solver's error
+
+
 @weight(2)
 def test_soft_kkt(soft_ball, fined):
     """z, r, xi and mu together satisfy the KKT conditions with no duality gap."""
@@ -111,13 +133,13 @@ def test_soft_kkt(soft_ball, fined):
         fined.assert_kkt(got.z, got.r, got.mu, got.xi)
 
 
-@weight(3)
+@weight(4)
 def test_soft_centre(soft_ball, fined):
     """z is the soft ball's centre, for any C from just above 1/n to above 1."""
     fined.assert_centre(fined.soft(soft_ball).z)
 
 
-@weight(3)
+@weight(4)
 def test_soft_radius(soft_ball, fined):
     """r is the soft ball's radius."""
     fined.assert_radius(fined.soft(soft_ball).r)
@@ -135,15 +157,42 @@ def test_soft_multipliers(soft_ball, fined):
     fined.assert_multipliers(fined.soft(soft_ball).mu)
 
 
+def test_whole_number_of_outliers(soft_ball, free_radius):
+    """Finds one of the best balls when 1/C is whole, and no multiplier lies strictly between 0 and C."""
+    got = free_radius.soft(soft_ball)
+    free_radius.assert_centre(got.z)
+    free_radius.assert_kkt(got.z, got.r, got.mu, got.xi)
+
+
 @weight(1.5)
 @pytest.mark.parametrize("times", [1, 0.99, 0, -2])
 def test_limit_on_C(soft_ball, barely_fined, times):
     """Accepts a C just above 1/n, and raises ValueError at 1/n and below."""
     X, C = barely_fined.X, times / len(barely_fined.X)
-    parts(soft_ball.once(X, barely_fined.C), "z", "r", "xi", "mu")
+    barely_fined.soft(soft_ball)
     assert soft_ball.raises(ValueError, X, C), (
         f"C = {C:g} is not above 1/n = {1 / len(X):g}, so it should raise ValueError."
     )
+
+
+@weight(0.5)
+@pytest.mark.parametrize("above", [5e-6, 1e-9])
+def test_no_margin_on_C(soft_ball, barely_fined, above):
+    """Does not refuse a C that is above 1/n by a hair."""
+    X, limit = barely_fined.X, 1 / len(barely_fined.X)
+    barely_fined.soft(soft_ball)
+    refusal = complaint(soft_ball, X, limit / 2)
+    # So near the limit a solver may fail in ways of its own. Only the answer's own refusal counts.
+    assert refusal is None or complaint(soft_ball, X, limit * (1 + above)) != refusal, "This C is valid."
+
+
+def complaint(soft_ball, X, C):
+    """The words of the ValueError that the call raises, or None."""
+    try:
+        soft_ball.once(X, C)
+    except Exception as error:
+        return re.sub(r"[^A-Za-df-z]", "", str(error)) if isinstance(error, ValueError) else None
+    return None
 
 
 @weight(3)
@@ -162,10 +211,27 @@ def test_robust_radius(robust_ball, tainted):
         tainted.assert_radius(got.r)
 
 
+@weight(0.5)
+@pytest.mark.cap(40)
+def test_second_fit(robust_ball, tainted):
+    """Fits a second ball, to the points that remain."""
+    got = tainted.robust(robust_ball)
+    try:
+        tainted.assert_centre(got.z)
+    except AssertionError:  # a slip may spoil the centre or the radius, but seldom both
+        tainted.assert_radius(got.r)
+
+
 @weight(4)
 def test_kept(robust_ball, tainted):
     """kept marks the points that the soft ball does not leave outside."""
     tainted.assert_kept(tainted.robust(robust_ball).kept)
+
+
+@weight(1.5)
+def test_threshold(robust_ball, by_a_hair):
+    """Drops a point whose slack is small, but above 1e-3."""
+    by_a_hair.assert_kept(by_a_hair.robust(robust_ball).kept)
 
 
 @weight(1.5)

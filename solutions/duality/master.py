@@ -27,7 +27,9 @@
 # - Inputs are NumPy arrays, of floats or of signed integers, and $C$ is a number. They come in any dimension and
 #   any size, and must be **left unchanged**. Each call stands alone: nothing may carry over from an earlier one.
 # - Return numbers and arrays, in the order given. A list or tuple counts as an array, a one-element array as a
-#   number, and an $(n, 1)$ or $(1, n)$ array as a vector: CVXPY hands out multipliers in all three shapes.
+#   number, and an $(n, 1)$ or $(1, n)$ array as a vector: CVXPY hands out multipliers in all three shapes. Right
+#   results in another order or form, or a changed input, keep at most 70% of an exercise's points.
+# - An answer that lacks its exercise's central idea, such as a robust ball with no second fit, earns at most 40%.
 # - Any solver that CVXPY installs with (Clarabel, OSQP, SCS, HiGHS), and any equivalent formulation, is a right
 #   answer. Where the multipliers are not unique, any that satisfy the KKT conditions are right.
 # - The checks leave room for a solver's error at its default settings: at least 0.001 on projections and 0.005 on
@@ -134,7 +136,7 @@ print("multipliers of the capacities:", capacity.dual_value)
 #
 # Return `t, mu`: the minimiser of $\tfrac12\lVert t - c\rVert^2$ subject to $At \le b$, and that constraint's
 # multipliers. `A` has shape $(m, n)$ for any $m$ and $n$, so `t` has $n$ entries and `mu` has $m$, in the order of
-# the rows. The constraints can always be met, and `c` may meet them already.
+# the rows. The constraints can always be met, and `c` may meet them already, or be far away.
 #
 # The $\tfrac12$ does not move the minimiser, but it matters: prices are in units of the cost.
 
@@ -236,7 +238,8 @@ with when_ready():
 # ### Exercise `project_dual` ({{ points.project_dual }} points)
 #
 # Return `t, mu, value`, where `mu` maximises $-\tfrac12\lVert A^\top\mu\rVert^2 + \mu^\top(Ac - b)$ over $\mu \ge 0$,
-# `value` is that maximum, and $t = c - A^\top\mu$. The inputs are as for `project`.
+# `value` is that maximum, and $t = c - A^\top\mu$. The inputs are as for `project`. Solve the dual itself: an answer
+# that calls `project` earns nothing.
 
 
 # %%
@@ -315,6 +318,7 @@ with when_ready():
 # Return `z, r, mu`: the centre and the radius (not its square) of the smallest ball that holds every row of `X`, and
 # the $\mu$ that maximises $\sum_i \mu_i\lVert x_i\rVert^2 - \lVert X^\top\mu\rVert^2$ over the simplex. `X` has shape
 # $(n, d)$: $n$ points in $d$ dimensions, and $n$ may be smaller than $d$. So `z` has $d$ entries and `mu` has $n$.
+# There may be a single point. Its radius is 0, where a solver's $r^2$ can come out slightly below 0.
 
 
 # %%
@@ -424,8 +428,9 @@ with when_ready():
 #
 # Raise `ValueError` if $C \le 1/n$. Any larger $C$ is valid, above 1 too.
 #
-# The primal is the shorter way. If you prefer the dual, the table says which points reveal the radius. (When $1/C$ is
-# a whole number there may be none, and a range of radii is then optimal. The checks avoid that case.)
+# The primal is the shorter way. If you prefer the dual, the table says which points reveal the radius. When $1/C$ is
+# a whole number there may be none. Then every radius is optimal that leaves the points with $\mu_i = C$ outside or on
+# the boundary, and holds the others: return any of them, with the slacks that go with it.
 
 
 # %%

@@ -2,6 +2,8 @@
 
 from optkit.checks import mistakes_in
 
+RADIUS = "np.sqrt(max(problem.value, 0))"
+
 PROJECT = {
     "These multipliers are twice too large: is the ½ in your objective?": {" / 2)": ")"},
     "These multipliers belong to the distance, not to half its square. The point is the same, but the prices differ.": {
@@ -15,6 +17,9 @@ PROJECT = {
         "A @ t <= b": "A @ t == b"
     },
     "t is forced to be non-negative, which only the multipliers have to be.": {"(len(c))": "(len(c), nonneg=True)"},
+    "t has a bound that the exercise does not ask for.": [
+        {"[walls]": f"[walls, cp.abs(t) <= {bound}]"} for bound in (10, 100)
+    ],
     "The code assumes two dimensions. Take the length of t from c.": {"(len(c))": "(2)"},
     "t is given an entry for each row of A. It needs one for each column.": {"(len(c))": "(len(A))"},
     "This projects −c. The cost measures the distance from t to c.": {"t - c": "t + c"},
@@ -27,12 +32,6 @@ PROJECT = {
     "The zeros are left out of mu. It needs an entry for every row of A.": {
         "walls.dual_value": "walls.dual_value[walls.dual_value > 1e-6]"
     },
-    "With integer inputs, t is cut to whole numbers: an array made like c has c's type.": {
-        "return t.value": "return t.value.astype(c.dtype)"
-    },
-    "The answer is written into c, which belongs to the caller. Return a new array.": {
-        "return t.value": "c[:] = t.value\n    return t.value"
-    },
     "Constraints from earlier calls are still there. Start each call with a new list.": {
         "(c, A, b):": "(c, A, b, earlier=[]):",
         "    problem = ": "    earlier.append((A, b))\n    problem = ",
@@ -43,9 +42,6 @@ PROJECT = {
     ],
     "The results are rounded. Return them as the solver gives them.": {
         "t.value, walls.dual_value": "t.value.round(1), walls.dual_value.round(1)"
-    },
-    "The two results are in the wrong order: t comes first.": {
-        "t.value, walls.dual_value": "walls.dual_value, t.value"
     },
 }
 
@@ -58,6 +54,9 @@ PROJECT_DUAL = {
     "The multipliers are made to add up to 1. Only the ball's dual asks for that.": {
         "[mu >= 0]": "[mu >= 0, cp.sum(mu) == 1]"
     },
+    "μ has an upper bound, which the dual does not have: a multiplier can be of any size.": [
+        {"[mu >= 0]": f"[mu >= 0, mu <= {bound}]"} for bound in (1, 10, 100, 1000)
+    ],
     "Aᵀμ is added to c. The walls push c back, so subtract it.": {"c - A.T": "c + A.T"},
     "value has the wrong sign. If you minimise the negative of the dual, negate the minimum.": {
         "problem.value": "-problem.value"
@@ -71,12 +70,6 @@ PROJECT_DUAL = {
     "The quadratic term has lost its Aᵀ: it should be ‖Aᵀμ‖².": {"cp.sum_squares(A.T @ mu)": "cp.sum_squares(mu)"},
     "The norm of Aᵀμ has lost its square.": {"cp.sum_squares(A.T @ mu)": "cp.norm(A.T @ mu)"},
     "The code assumes four constraints. Take the length of μ from b.": {"(len(b))": "(4)"},
-    "With integer inputs, t is cut to whole numbers: a copy of c has c's type.": {
-        "return t,": "return t.astype(c.dtype),"
-    },
-    "t is made by changing c in place, and c belongs to the caller.": {
-        "t = c - A.T @ mu.value": "t = np.asarray(c, float)\n    t -= A.T @ mu.value"
-    },
 }
 
 ENCLOSING_BALL = {
@@ -106,20 +99,17 @@ ENCLOSING_BALL = {
     "r is measured from the origin. Measure it from the centre.": {
         "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
     },
-    "A solver's zeros are tiny positive numbers, so mu > 0 takes inner points for support points.": {
-        "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X[mu.value > 0] - z, axis=1).mean()"
-    },
+    "A solver's zeros are tiny positive numbers, so too low a threshold takes inner points for support points.": [
+        {RADIUS: "np.linalg.norm(X[mu.value > 0] - z, axis=1).mean()"},
+        {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][0] - z)"},
+        {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][-1] - z)"},
+    ],
+    "It fails on a single point, whose ball has radius 0.": {RADIUS: f"{RADIUS} if len(X) > 1 else np.nan"},
     "The code assumes two dimensions. Use every column of X.": {
         "np.sum(X**2, axis=1)": "(X[:, 0] ** 2 + X[:, 1] ** 2)"
     },
     "X is transposed when it has fewer rows than columns. The rows are always the points.": {
         "    mu = cp": "    X = X.T if len(X) < X.shape[1] else X\n    mu = cp"
-    },
-    "With integer inputs, the centre is cut to whole numbers: an array made like a row of X has X's type.": {
-        "return z,": "return z.astype(X.dtype),"
-    },
-    "The points are shifted in place, and X belongs to the caller.": {
-        "    return z,": "    X -= z.astype(X.dtype)\n    return z,"
     },
     "An earlier call's points are used again. Build the problem afresh from X in each call.": {
         "(X):": "(X, seen={}):",
@@ -128,6 +118,7 @@ ENCLOSING_BALL = {
     "The zeros are left out of mu. It needs an entry for every point.": {"r, mu.value": "r, mu.value[mu.value > 1e-4]"},
 }
 
+FREE = "(within.dual_value > 1e-4) & (within.dual_value < C - 1e-4)"
 SOFT_BALL = {
     "This is r², not r. Take the square root of the variable that stands for r².": {
         "np.sqrt(max(R.value, 0))": "R.value"
@@ -136,11 +127,16 @@ SOFT_BALL = {
         {"max(R.value": "max(problem.value"},
         {"max(R.value": "max(squared_distances.value[within.dual_value > 1e-4].mean()"},
     ],
+    "r is taken from a point with 0 < μ < C, but when 1/C is whole there may be none.": [
+        {"max(R.value, 0)": f"squared_distances.value[{FREE}].mean()"},
+        {"max(R.value, 0)": f"squared_distances.value[{FREE}][0]"},
+    ],
+    "r is taken from a point that need not be on the boundary: one with μ = C may lie outside.": {
+        "max(R.value, 0)": "squared_distances.value[within.dual_value > 1e-4][0]"
+    },
     "r is the distance to the farthest point, but that point may be outside a soft ball.": {
         "np.sqrt(max(R.value, 0))": "np.linalg.norm(X - z.value, axis=1).max()"
     },
-    "C is ignored: every unit of slack costs 1 here.": {"C * cp.sum(xi)": "cp.sum(xi)"},
-    "C is fixed at the lesson's 0.3. Use the argument.": {"C * cp.sum(xi)": "0.3 * cp.sum(xi)"},
     "C multiplies the mean of the slacks. It should multiply their sum.": {"cp.sum(xi)": "cp.sum(xi) / n"},
     "The slacks are divided by C. They should be multiplied by it.": {"C * cp.sum(xi)": "cp.sum(xi) / C"},
     "The slacks are squared in the cost. Add them up as they are.": {"cp.sum(xi)": "cp.sum_squares(xi)"},
@@ -159,11 +155,13 @@ SOFT_BALL = {
     "These are the multipliers of ξ ≥ 0, which equal C − μ. Return those of the ball constraints.": {
         "within.dual_value": "problem.constraints[1].dual_value"
     },
-    "xi and mu are in the wrong order: xi comes first.": {"xi.value, within.dual_value": "within.dual_value, xi.value"},
     "Nothing stops a C that is too small. Compare it with 1/n before solving.": {"n * C <= 1": "False"},
     "C = 1/n exactly gets through. It must raise ValueError too.": {"n * C <= 1": "C < 1 / n"},
     "C is compared with 0. A positive C can be too small as well: the limit is 1/n.": {"n * C <= 1": "C <= 0"},
-    "A C just above 1/n is refused. Compare with 1/n itself, with no margin.": {"n * C <= 1": "C <= 1 / (n - 1)"},
+    "A C just above 1/n is refused. Compare with 1/n itself, with no margin.": [
+        {"n * C <= 1": "C <= 1 / (n - 1)"},
+        {"n * C <= 1": "n * C <= 1 or np.isclose(C, 1 / n)"},
+    ],
     "C is compared with 1/d. The n in 1/n counts the points, which are the rows of X.": {"n * C <= 1": "C <= 1 / d"},
     "A C above 1 is refused. It is valid, and gives the hard ball.": {"n * C <= 1": "not 1 / n < C <= 1"},
     "A C that is too small raises another exception. It must be a ValueError.": {
@@ -172,9 +170,6 @@ SOFT_BALL = {
     "The code assumes two dimensions. Take the length of z from X.": {"cp.Variable(d)": "cp.Variable(2)"},
     "The centre is forced to be non-negative, but it may lie anywhere.": {
         "cp.Variable(d)": "cp.Variable(d, nonneg=True)"
-    },
-    "With integer inputs, the slacks are cut to whole numbers: an array made like a column of X has X's type.": {
-        "r, xi.value": "r, xi.value.astype(X.dtype)"
     },
     "An earlier call's C is used again for the same points. Solve afresh in each call.": {
         "(X, C):": "(X, C, seen={}):",
@@ -187,19 +182,11 @@ ROBUST_BALL = {
         {"<= 1e-3": "<= 0"},
         {"np.ravel(xi) <= 1e-3": "np.abs(xi) + 1e-12 <= 0"},
     ],
-    "A point that is only just outside is kept. The threshold on ξ is 1e-3.": {"<= 1e-3": "<= 0.2"},
+    "A point that is only just outside is kept. The threshold on ξ is 1e-3.": [
+        {"<= 1e-3": f"<= {threshold}"} for threshold in (0.01, 0.1, 0.2)
+    ],
     "The points outside are the ones that are kept here. Keep the others.": {"<= 1e-3": "> 1e-3"},
     "kept is inverted: it should be True for the points that stay.": {"r, kept": "r, ~kept"},
-    "kept holds row numbers. It should be a mask, with an entry for every point.": {
-        "r, kept": "r, np.flatnonzero(kept)"
-    },
-    "kept holds 1 and 0, which as an index would pick rows 1 and 0. It should hold True and False.": {
-        "r, kept": "r, kept.astype(int)"
-    },
-    "This is still the soft ball. Fit the hard ball to the points that remain.": {
-        "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X, C)"
-    },
-    "The hard ball is fitted to all the points. Fit it to the kept ones.": {"X[kept]": "X"},
     "The second fit is another soft ball. It should be the hard one.": {
         "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X[kept], C)"
     },
@@ -219,12 +206,44 @@ ROBUST_BALL = {
     "kept is worked out again from the final ball. It should say which points the soft ball let stay.": {
         "r, kept": "r, np.linalg.norm(X - z, axis=1) <= r + 1e-3"
     },
-    "C is fixed at the lesson's 0.3. Pass the argument on.": {"soft_ball(X, C)": "soft_ball(X, 0.3)"},
     "A point is dropped even when the soft ball leaves none outside.": {
         "    z, r, _ =": "    kept[np.argmax(xi)] = False\n    z, r, _ ="
     },
-    "The dropped rows are overwritten in X, which belongs to the caller. Select the others into a new array.": {
-        "    return z": "    X[~kept] = 0\n    return z"
+}
+
+WITHOUT_THE_IDEA = {
+    "soft_ball": {
+        "This is the hard ball: no point is let outside. Give each point a slack, and fine it.": {"xi >= 0": "xi == 0"}
+    },
+    "robust_ball": {
+        "This is still the soft ball. Fit the hard ball to the points that remain.": {
+            "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X, C)"
+        },
+        "The hard ball is fitted to all the points. Fit it to the kept ones.": {"X[kept]": "X"},
+    },
+}
+PACKAGING = {
+    "project": {
+        "The results are in another order than the exercise's: t, mu.": {
+            "t.value, walls.dual_value": "walls.dual_value, t.value"
+        },
+        "t is a CVXPY expression. Return its .value.": {"t.value": "t"},
+    },
+    "enclosing_ball": {
+        "It returns a dict. Return the results in a tuple: z, r, mu.": {"z, r, mu.value": "dict(z=z, r=r, mu=mu.value)"}
+    },
+    "soft_ball": {
+        "xi and mu are in the wrong order: xi comes first.": {
+            "xi.value, within.dual_value": "within.dual_value, xi.value"
+        }
+    },
+    "robust_ball": {
+        "kept holds row numbers. It should be a mask, with an entry for every point.": {
+            "r, kept": "r, np.flatnonzero(kept)"
+        },
+        "kept holds 1 and 0, which as an index would pick rows 1 and 0. It should hold True and False.": {
+            "r, kept": "r, kept.astype(int)"
+        },
     },
 }
 
@@ -235,3 +254,7 @@ MISTAKES = [
     *mistakes_in("soft_ball", SOFT_BALL),
     *mistakes_in("robust_ball", ROBUST_BALL),
 ]
+for exercise, table in WITHOUT_THE_IDEA.items():
+    MISTAKES += mistakes_in(exercise, table, at_most=40)
+for exercise, table in PACKAGING.items():
+    MISTAKES += mistakes_in(exercise, table, at_least=50)

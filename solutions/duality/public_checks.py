@@ -6,7 +6,64 @@ import numpy as np
 import pytest
 from properties import Ball, Projection, RobustBall
 
-from optkit.checks import parts
+from optkit.checks import Advice
+
+NONE = r"NoneType|is None|None, |matmul: Input operand \d does not have enough dimensions"
+ADVICE = [
+    Advice(
+        r"is an empty array\)$",
+        "This function was called with nothing to work on. Did a test drop every row? "
+        "A solver's zeros are not exact, so compare its results with a small threshold and not with 0.",
+    ),
+    Advice(
+        r"objective must (be Minimize|resolve to a scalar)",
+        "An objective is cp.Minimize or cp.Maximize of a single number. Add a vector up with cp.sum or cp.sum_squares.",
+    ),
+    Advice(
+        r"invalid constraint of type|'(Ine|E)quality' object is not iterable",
+        "cp.Problem takes one flat list of constraints, each with a variable in it. Join two lists with +.",
+    ),
+    Advice(
+        r"has no attribute 'dual_value'",
+        "Multipliers belong to a constraint, not to a variable or a list. Give the constraint a name, and ask that.",
+    ),
+    Advice(
+        r"Quadratic form matrices|arguments to quad_form",
+        "cp.quad_form(x, P) needs a symmetric P with as many rows as x has entries. Is a transpose on the wrong side?",
+    ),
+    Advice(
+        r"^DCPError|does not follow DCP",
+        "CVXPY could not see that the problem is convex. You may minimise what is convex, maximise what is concave, "
+        "and constrain convex <= concave, and it judges by the building blocks: cp.sum_squares(x) passes, x @ x and "
+        "an r**2 on the large side do not. Look at where the problem is built, above this line.",
+    ),
+    Advice(
+        r"solver \S+ is not installed",
+        "That solver does not come with CVXPY, so the grader does not have it. "
+        "Call .solve() with no solver, or with CLARABEL, OSQP, SCS or HIGHS.",
+    ),
+    Advice(r"^SolverError.*cannot solve", "That solver does not take this kind of problem. Try a plain .solve()."),
+    Advice(r"^SolverError", "The solver gave up. Is the problem bounded, and are the constraints the right way round?"),
+    Advice(r"Strict inequalities", "CVXPY takes <=, >= and ==, but not < or >. In place of max, use cp.maximum."),
+    Advice(
+        r"Cannot evaluate the truth value of a constraint",
+        "A CVXPY constraint is not True or False. List a <= x and x <= b separately, and use cp.maximum for max.",
+    ),
+    Advice(
+        r"NumPy function on a CVXPY|Expression\.\w+\(\) got an unexpected|real number, not '?Variable",
+        "NumPy or math was given a CVXPY expression. Use CVXPY's own functions (cp.sum, cp.norm), or take .value.",
+    ),
+    Advice(
+        NONE,
+        "The problem is never solved, so .value and .dual_value are still None. Call .solve() first.",
+        without=r"\.solve\(|_ball\(|minimize\(",
+    ),
+    Advice(
+        NONE,
+        "Something here is None. CVXPY leaves None in .value and .dual_value until the problem is solved, if that is "
+        "infeasible or unbounded, and for a constraint that is not in it. A function with no `return` gives None too.",
+    ),
+]
 
 DATA = next(folder / "data" for folder in Path(__file__).parents if (folder / "data/houses.csv").is_file())
 HOUSES = np.loadtxt(DATA / "houses.csv", delimiter=",")
@@ -43,8 +100,9 @@ hard_balls = cases(
         mu=np.array([5, 5, 2, 0]) / 12,
     ),
 )
+ADDRESSES_BALL = Ball(ADDRESSES, 0.3, z=np.array([1.25, 0.0]), r=np.sqrt(97) / 4, mu=None)
 soft_balls = cases(
-    addresses=Ball(ADDRESSES, 0.3, z=np.array([1.25, 0.0]), r=np.sqrt(97) / 4, mu=None),
+    addresses=ADDRESSES_BALL,
     kite=Ball(
         np.array([[0, 1, 1], [0, -1, 1], [-2, 0, 1], [3, 0, 1], [0, 0, 1]]),
         0.35,
@@ -100,6 +158,14 @@ def test_known_ball_multipliers(enclosing_ball, case):
     case.assert_multipliers(case.hard(enclosing_ball).mu)
 
 
+@pytest.mark.weight(0.25)
+def test_known_single_point(enclosing_ball):
+    """Finds the ball around a single point."""
+    case = Ball(np.array([[0.6, -1.3]]), None, z=np.array([0.6, -1.3]), r=0.0, mu=np.ones(1))
+    got = case.hard(enclosing_ball)
+    case.assert_kkt(got.z, got.r, got.mu)
+
+
 @soft_balls
 def test_known_soft_ball(soft_ball, case):
     """Finds the soft ball of the 20 addresses, and of a kite in three dimensions."""
@@ -122,7 +188,7 @@ def test_known_soft_multipliers(soft_ball, case):
 
 def test_refuses_a_tiny_C(soft_ball):
     """Accepts C = 0.3 for the 20 addresses, and refuses C = 0.01."""
-    parts(soft_ball.once(ADDRESSES, 0.3), "z", "r", "xi", "mu")
+    ADDRESSES_BALL.soft(soft_ball)
     assert soft_ball.raises(ValueError, ADDRESSES, 0.01), "C = 0.01 is below 1/n = 0.05, so it should raise ValueError."
 
 

@@ -86,7 +86,7 @@ def enclosing_ball__plain_solve(X, solver=None):
     mu = cp.Variable(X.shape[0], nonneg=True)
     objective = cp.Maximize(np.linalg.norm(X, axis=1) ** 2 @ mu - cp.sum_squares(mu @ X))
     best = cp.Problem(objective, [cp.sum(mu) == 1]).solve(solver=solver)
-    return mu.value @ X, best**0.5, mu.value
+    return mu.value @ X, abs(best) ** 0.5, mu.value
 
 
 enclosing_ball__scs = partial(enclosing_ball__plain_solve, solver=cp.SCS)
@@ -105,7 +105,7 @@ def enclosing_ball__primal_point_by_point(X):
     z, squared_radius = cp.Variable(X.shape[1]), cp.Variable()
     holds = [cp.sum_squares(x - z) <= squared_radius for x in X]
     cp.Problem(cp.Minimize(squared_radius), holds).solve()
-    return z.value, np.sqrt(squared_radius.value), [each.dual_value for each in holds]
+    return z.value, np.sqrt(squared_radius.value.clip(0)), [each.dual_value for each in holds]
 
 
 def enclosing_ball__primal_in_norms(X):
@@ -139,7 +139,7 @@ def soft_ball__dual(X, C, solver=None):
     cp.Problem(objective, [mu >= 0, mu <= C, cp.sum(mu) == 1]).solve(solver=solver)
     z = mu.value @ X
     squared = ((X - z) ** 2).sum(axis=1)
-    squared_radius = squared[(mu.value > 1e-4) & (mu.value < C - 1e-4)].mean()
+    squared_radius = squared[mu.value < C - 1e-4].max()
     return z, squared_radius**0.5, np.maximum(squared - squared_radius, 0), mu.value
 
 
@@ -182,7 +182,7 @@ def robust_ball__plain_solves(X, C, solver=None, threshold=1e-3):
 
 robust_ball__scs = partial(robust_ball__plain_solves, solver=cp.SCS)
 robust_ball__highs = partial(robust_ball__plain_solves, solver=cp.HIGHS)
-robust_ball__wider_threshold = partial(robust_ball__plain_solves, threshold=0.05)
+robust_ball__narrower_threshold = partial(robust_ball__plain_solves, threshold=1e-4)
 
 
 def robust_ball__primal_in_lists(X, C):

@@ -5,12 +5,22 @@ from functools import wraps
 
 import cvxpy as cp
 import numpy as np
-from properties import Projection, RobustBall
-from screening import NOISE, ball_is_easy, exact_ball, exact_projection, on_boundary, projection_is_easy
+from properties import Ball, Projection, RobustBall
+from screening import (
+    NOISE,
+    ball_is_easy,
+    exact_ball,
+    exact_projection,
+    free_radius_is_easy,
+    on_boundary,
+    projection_is_easy,
+    slacks_are_easy,
+)
 
 TRIES = 3000
 CLEAR = 0.1  # the least slack of a point outside a ball, and the least room of a point inside
 LIGHTEST = 0.03  # the least multiplier that is not zero
+HAIR = (5.5e-3, 7e-3)  # a slack that the stated threshold of 1e-3 sees, and one of 1e-2 misses
 ABOVE_ONE = 3  # a C that leaves no point outside, and an int
 
 
@@ -48,6 +58,13 @@ class Sampler:
         return case if _telling_projection(case, len(prices)) and projection_is_easy(case, self.reference) else None
 
     @until_accepted
+    def far_projection(self, walls, dimension, scale):
+        """A projection blown up, so that t and mu break any needless bound on them."""
+        near = self.projection(walls, dimension, prices=[0.8, 1.5])
+        case = exact_projection(scale * near.c, near.A, scale * near.b)
+        return case if projection_is_easy(case, self.reference) else None
+
+    @until_accepted
     def projection_in_integers(self):
         """A is square, and repeats a wall that pushes, so the multipliers are not unique."""
         A, b, c = (self.rng.integers(-2, 3, shape) for shape in ((3, 4), 3, 4))
@@ -71,16 +88,33 @@ class Sampler:
     @until_accepted
     def hard_ball(self, points, dimension, support, integers=False, small=False):
         case = exact_ball(self._cloud(points, dimension, integers, small))
-        if small and case.r > 1:
+        if (small and case.r > 1) or on_boundary(case).sum() != support or not _telling_ball(case):
             return None
-        return case if on_boundary(case).sum() == support and _telling_ball(case) and self._fair(case) else None
+        case = _support_in_the_middle(case)
+        return case if self._fair(case) else None
+
+    def single_point(self, dimension):
+        point = self.rng.uniform(-1.5, 1.5, dimension).round(2)
+        return Ball(point[None], None, z=point, r=0.0, mu=np.ones(1))
+
+    @until_accepted
+    def soft_ball_with_free_radius(self, points, dimension, outside):
+        """1/C is whole, and so many points take all the weight. None is left to hold the boundary in place."""
+        case = exact_ball(self._cloud(points, dimension, integers=False, small=False), 1 / outside)
+        squared = np.sort(case.excess(case.z, 0))
+        if squared[-outside] - squared[-outside - 1] < 3 * CLEAR or not _telling_ball(case):
+            return None
+        return case if free_radius_is_easy(case, self.reference) else None
 
     @until_accepted
     def soft_ball(self, points, dimension, C, integers=False, small=False, narrow_miss=False):
         case = self._soft_candidate(points, dimension, C, integers, small)
         if (small and case.r > 1) or (narrow_miss and not _narrowly_outside(case).any()):
             return None
-        return case if case.xi.max() > 3 * CLEAR and _telling_ball(case) and self._fair(case) else None
+        if not (case.xi.max() > 3 * CLEAR and _telling_ball(case)):
+            return None
+        case = _support_in_the_middle(case)
+        return case if self._fair(case) else None
 
     @until_accepted
     def soft_ball_and_hard_limit(self, points, C):
@@ -88,6 +122,7 @@ class Sampler:
         case = self._soft_candidate(points, 2, C)
         if not (_telling_ball(case) and _clear_cut(case)):
             return None
+        case = _support_in_the_middle(case)
         limit = exact_ball(case.X, ABOVE_ONE)
         return (case, limit) if self._fair(case, limit) else None
 
@@ -109,7 +144,7 @@ class Sampler:
     @until_accepted
     def robust_ball_and_hard_limit(self, points):
         """The same points of the plane, with a C above 1 too. One is dropped narrowly, yet lies in the final ball."""
-        steps = _two_steps(exact_ball(*self._narrow_miss(points)))
+        steps = _two_steps(exact_ball(*self._narrow_miss(points, slack=1.2 * CLEAR)))
         if not steps:
             return None
         soft, refit = steps
@@ -118,11 +153,23 @@ class Sampler:
         limit = exact_ball(soft.X, ABOVE_ONE), exact_ball(soft.X)
         return (_robust(*steps), _robust(*limit)) if self._fair(*steps, *limit) else None
 
-    def _narrow_miss(self, points):
+    @until_accepted
+    def robust_ball_missed_by_a_hair(self, points):
+        """One point's slack lies between the stated threshold and ten times that."""
+        soft = exact_ball(*self._narrow_miss(points, slack=np.mean(HAIR)))
+        hair = (soft.xi > HAIR[0]) & (soft.xi < HAIR[1])
+        if hair.sum() != 1 or not _clear_cut(soft, but_for=hair):
+            return None
+        refit = exact_ball(soft.X[soft.xi < NOISE])
+        if not (_telling_ball(refit) and self._fair(refit) and slacks_are_easy(soft, self.reference)):
+            return None
+        return _robust(soft, refit)
+
+    def _narrow_miss(self, points, slack):
         """X and C, built backwards from a soft ball around 0, with the points as complex numbers."""
         uniform = self.rng.uniform
         r, C = uniform(1.5, 1.9), round(uniform(0.26, 0.28), 4)
-        narrow = np.sqrt(r**2 + 1.2 * CLEAR)
+        narrow = np.sqrt(r**2 + slack)
         support = r * np.exp(1j * uniform(0.8, 1.2, 2) * [1, -1])
         far = -narrow - support.sum() * (0.5 - C) / C  # it balances the others' pull on the centre
         inside = r * (0.35 + uniform(0.1, 0.55, points - 4) * np.exp(2j * np.pi * uniform(size=points - 4)))
@@ -168,13 +215,22 @@ def _telling_ball(case):
     return abs(case.r - 1) > 0.2 and case.r > 0.5 and case.z.min() < -0.2 and off_mean
 
 
-def _clear_cut(case):
+def _support_in_the_middle(case):
+    """The same ball, with the points that are most easily mistaken for support points in the first and last rows."""
+    boundary = on_boundary(case)
+    excess = case.excess(case.z, case.r)
+    others = [row for row in np.argsort(-excess) if not boundary[row]]
+    rows = [*others[::2], *np.flatnonzero(boundary), *others[1::2][::-1]]
+    return replace(case, X=case.X[rows], mu=case.mu[rows])
+
+
+def _clear_cut(case, but_for=False):
     """Every point is plainly inside, outside or a support point, and the radius and the weights are unique."""
     boundary = on_boundary(case)
     weights, corners = case.mu[boundary], np.column_stack([case.X, np.ones(len(case.X))])[boundary]
     below_cap = LIGHTEST if case.C is None else min(LIGHTEST, 0.9 * (case.C * len(case.X) - 1))
     return (
-        np.all(np.abs(case.excess(case.z, case.r))[~boundary] > CLEAR)
+        np.all(np.abs(case.excess(case.z, case.r))[~(boundary | but_for)] > CLEAR)
         and LIGHTEST < weights.min() <= weights.max() < (case.C or 1) - below_cap
         and len(corners) <= corners.shape[1]
         and np.linalg.svd(corners, compute_uv=False).min() > 0.3

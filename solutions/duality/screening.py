@@ -41,9 +41,7 @@ def projection_is_easy(case, reference):
     return _all_pass(judge, ways)
 
 
-def ball_is_easy(case, reference):
-    strict = replace(case, tol=case.tol / MARGIN)
-
+def _ways_to_a_ball(case, reference):
     def hard_reference(X, _):
         z, r, mu = reference.enclosing_ball(X)
         return z, r, np.zeros(len(X)), mu
@@ -52,6 +50,11 @@ def ball_is_easy(case, reference):
     ways += [partial(_dual_ball, gram=gram, solver=solver) for gram, solver in product((False, True), QUADRATIC)]
     ways += [partial(_lifted_ball, solver=solver) for solver in QUADRATIC]
     ways += [partial(_primal_ball, norms=norms, solver=solver) for norms, solver in product((False, True), CONIC)]
+    return ways
+
+
+def ball_is_easy(case, reference):
+    strict = replace(case, tol=case.tol / MARGIN)
 
     def judge(way):
         z, r, xi, mu = way(case.X, case.C)
@@ -64,7 +67,29 @@ def ball_is_easy(case, reference):
         assert np.all(xi[case.xi < NOISE] < 10 * NOISE), "a zero slack is too noisy"
         assert np.all(mu[case.mu < NOISE] < NOISE), "a zero weight is too noisy"
 
-    return _all_pass(judge, ways)
+    return _all_pass(judge, _ways_to_a_ball(case, reference))
+
+
+def free_radius_is_easy(case, reference):
+    strict = replace(case, tol=case.tol / MARGIN)
+
+    def judge(way):
+        z, r, xi, mu = way(case.X, case.C)
+        strict.assert_centre(z)
+        strict.assert_kkt(z, r, mu, xi)
+
+    return _all_pass(judge, _ways_to_a_ball(case, reference))
+
+
+def slacks_are_easy(case, reference):
+    """Whether every way finds the slacks so exactly that any threshold from 1e-4 to 3e-3 picks the same points."""
+
+    def judge(way):
+        xi = way(case.X, case.C)[2]
+        assert np.abs(xi - case.xi).max() < 1e-3, "a slack is too far off"
+        assert np.all(xi[case.xi < NOISE] < 10 * NOISE), "a zero slack is too noisy"
+
+    return _all_pass(judge, _ways_to_a_ball(case, reference))
 
 
 def on_boundary(case):

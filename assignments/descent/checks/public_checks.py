@@ -2,9 +2,34 @@
 
 import numpy as np
 import pytest
-from properties import Run, assert_converges, assert_lowers_f, assert_moves, assert_starts, assert_stops, upright
+from properties import (
+    Run,
+    as_step,
+    assert_converges,
+    assert_lowers_f,
+    assert_moves,
+    assert_starts,
+    assert_stops,
+    upright,
+)
 
-from optkit.checks import Counted, assert_close, matrix, number, show, vector
+from optkit.checks import Advice, Counted, assert_close, judged_by, matrix, show, vector
+
+ADVICE = [
+    Advice(
+        r"Singular matrix",
+        "That matrix has an eigenvalue of 0, so it has no inverse. "
+        "If you add to its diagonal, lifting the lowest eigenvalue to 0 is not enough: leave a margin.",
+    ),
+    Advice(
+        r"not positive definite", "Cholesky's factorisation needs a positive definite matrix, and H need not be one."
+    ),
+    Advice(r"is read-only", "This line changes an array that grad_f or hess_f returned. Make a new one instead."),
+    Advice(
+        r"^ValueError: d is not a descent direction",
+        "armijo refused the direction that it was given, which does not lead downhill. Look at how that is computed.",
+    ),
+]
 
 BOWL = upright("bowl", 1, 2)  # ½ θ₀² + θ₁²
 MOVED_BOWL = upright("bowl", 1, 2, centre=-3.0)
@@ -15,7 +40,8 @@ def assert_path(path, expected):
     assert_close(path[0], expected[0], "the first row", why="A path begins with theta0.")
     for row, (got, wanted) in enumerate(zip(np.diff(path, axis=0), np.diff(expected, axis=0), strict=False), 1):
         assert_close(got, wanted, "the step", why=f"That is step {row}, which should lead to {show(expected[row])}.")
-    assert len(path) == len(expected), f"The path should have {len(expected)} rows, but has {len(path)}."
+    with judged_by(len(path)):
+        assert len(path) == len(expected), f"The path should have {len(expected)} rows, but has {len(path)}."
 
 
 def assert_runs_to_tol(method, run, within):
@@ -81,12 +107,13 @@ def square_or_nan(theta):
 
 def step_from_one(armijo, f, d, **options):
     """The step that armijo takes from θ = 1, where the gradient of the square is 2."""
-    return number(armijo(Counted(f, 1000), np.array([1.0]), np.array([d]), np.array([2.0]), **options), "the step")
+    return as_step(armijo(Counted(f, 1000), np.array([1.0]), np.array([d]), np.array([2.0]), **options))
 
 
 @pytest.mark.parametrize(
     ("d", "options", "expected"),
     [
+        (-0.5, {}, 1.0),
         (-6.0, {}, 0.25),
         (-6.0, {"c": 0.6}, 0.125),
         (-1.0, {"alpha": 15.0, "rho": 0.1}, 1.5),
@@ -184,10 +211,11 @@ def test_damped_newton_saddle(damped_newton):
     path = run.path_of(damped_newton)
     assert_starts(run, path)
     assert_moves(path)
-    assert path[1, 0] > 0.2, (
-        f"The first step takes θ₀ from 0.2 to {path[1, 0]:.3g}, up towards the saddle at 0. "
-        "With H + λI positive definite, θ₀ would grow."
-    )
+    with judged_by(None):
+        assert path[1, 0] > 0.2, (
+            f"The first step takes θ₀ from 0.2 to {path[1, 0]:.3g}, up towards the saddle at 0. "
+            "With H + λI positive definite, θ₀ would grow."
+        )
     assert_lowers_f(run, path)
     assert_stops(damped_newton, run, path)
 

@@ -1,10 +1,11 @@
 """Problems whose solutions are known, and the conditions that every right answer satisfies."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
-from optkit.checks import assert_close, mask, number, parts, vector
+from optkit.checks import assert_close, forgive, mask, number, parts, vector
 
 # Room for a solver's error at its defaults, relative to 1 + the largest value compared.
 PROJECTION_TOL = 1e-3
@@ -12,17 +13,70 @@ BALL_TOL = 5e-3
 
 
 class Returned:
-    """What a function returned, by name. A part is read only when asked for, so a bad one spoils no other."""
+    """What a function returned, by name. A part is read only when asked for, so a bad one spoils no other.
+
+    A slip in how the parts are packaged is put right, and costs a part of the mark.
+    """
 
     def __init__(self, result, **lengths):
-        self._parts = dict(zip(lengths, parts(result, *lengths), strict=True))
         self._lengths = lengths  # None for a single number
+        self._names = ", ".join(lengths)
+        if isinstance(result, dict):
+            forgive(f"It returns a dict. Return the results in a tuple: {self._names}.")
+            result = [result[name] for name in lengths] if result.keys() == lengths.keys() else list(result.values())
+        if isinstance(result, tuple | list) and 2 <= len(result) <= len(lengths) + 1:
+            result = self._in_order(result)
+        self._parts = dict(zip(lengths, parts(result, *lengths), strict=True))
 
     def __getattr__(self, name):
         part, length = self._parts[name], self._lengths[name]
+        if _is_an_expression(part):
+            forgive(f"{name} is a CVXPY expression. Return its .value.")
+            part = part.value
         if length is None:
             return number(part, name)
-        return mask(part, length, name) if name == "kept" else vector(part, length, name)
+        return _as_mask(part, length) if name == "kept" else vector(part, length, name)
+
+    def _in_order(self, result):
+        """The order in which most parts have the right size. The given one wins a tie."""
+        wanted = [length or 1 for length in self._lengths.values()]
+        items = [*result, *[None] * (len(wanted) - len(result))]
+        sizes = [_size(item) for item in items]
+
+        def fits(order):
+            return sum(sizes[position] == size for position, size in zip(order, wanted, strict=True))
+
+        given = tuple(range(len(wanted)))
+        best = max(permutations(range(len(items)), len(wanted)), key=fits)
+        if len(result) != len(wanted):
+            forgive(f"It returns {len(result)} things. The exercise asks for {len(wanted)}: {self._names}.")
+        elif best != given and fits(best) == len(wanted):
+            forgive(f"The results are in another order than the exercise's: {self._names}.")
+        else:
+            best = given
+        return [items[position] for position in best]
+
+
+def _is_an_expression(part):
+    return not isinstance(part, np.ndarray | np.generic | float | list | tuple) and hasattr(part, "is_dcp")
+
+
+def _size(part):
+    try:
+        return None if part is None else np.array(part, float).size
+    except (TypeError, ValueError):
+        return None
+
+
+def _as_mask(kept, length):
+    rows = np.ravel(kept) if _size(kept) else np.array([])
+    if rows.dtype != bool and len(rows) == length and np.isin(rows, [0, 1]).all():
+        forgive("kept holds 1 and 0, which as an index would pick rows 1 and 0. It should hold True and False.")
+        return rows == 1
+    if rows.dtype.kind in "iu" and np.isin(rows, range(length)).all():
+        forgive("kept holds row numbers. It should be a mask, with an entry for every point.")
+        return np.isin(range(length), rows)
+    return mask(kept, length, "kept")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from optgrade.authoring import names
@@ -29,6 +30,11 @@ def as_files(pack: Pack, master: str) -> list[tuple[str, bytes]]:
     """A master, edited or not, as a submission: a script for each notebook."""
     scripts = zip(pack.notebooks, _scripts(master), strict=True)
     return [(f"{notebook.name}.py", script.encode()) for notebook, script in scripts]
+
+
+def code_cells(script: str) -> list[NotebookCell]:
+    """Cell by cell, an edited master is quicker to read: the cells that stay the same are compiled only once."""
+    return [cell for cell in read_script(script) if cell.kind == "code"]
 
 
 def empty_answers(pack: Pack) -> list[tuple[str, bytes]]:
@@ -58,7 +64,7 @@ def solution_lines(master: str) -> list[str]:
 
 def with_mistake(master: str, mistake: Mistake) -> str:
     lines = master.split("\n")
-    first, last, docstrings = _extent(master, ast.parse(master).body, mistake.exercise)
+    first, last, docstrings = _extent_in(master, mistake.exercise)
     text = "\n".join(lines[number - 1] for number in range(first, last + 1) if number not in docstrings)
     for old, new in mistake.edits.items():
         if text.count(old) != 1:
@@ -102,6 +108,11 @@ def with_right_answers(master: str, source: str, choice: dict[str, str]) -> str:
 
 def _scripts(master: str) -> list[str]:
     return re.split(f"^(?={NOTEBOOK})", master, flags=re.M)[1:] if master.startswith(NOTEBOOK) else [master]
+
+
+@lru_cache(maxsize=64)  # an exercise has many mistakes
+def _extent_in(master: str, exercise: str) -> tuple[int, int, set[int]]:
+    return _extent(master, ast.parse(master).body, exercise)
 
 
 def _extent(master: str, body: list[ast.stmt], exercise: str) -> tuple[int, int, set[int]]:

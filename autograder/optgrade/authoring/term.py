@@ -18,6 +18,7 @@ from optgrade.files import write_atomically
 from optgrade.model.course import TERM_FILE, Course, Pack
 from optgrade.model.keys import digest
 from optgrade.model.versions import installed_versions
+from optkit.hints.symptoms import FORMAT
 
 log = logging.getLogger(__name__)
 CHECKS = ("public_checks.py", "hidden_checks.py", "mistakes.py")
@@ -57,7 +58,7 @@ def _stamps(pack: Pack, seed: str) -> dict[str, str]:
     code = digest([cell.source for lesson in pack.lessons for cell in lesson.solved if cell.kind == "code"])
     checks = [pack.sources.get(file) for file in (*CHECKS, "right_answers.py")]
     rules = {name: dataclasses.replace(exercise, points=0) for name, exercise in pack.settings.exercises.items()}
-    mistakes = digest(instances, code, checks, rules, pack.settings.requirements)
+    mistakes = digest(FORMAT, instances, code, checks, rules, pack.settings.requirements)
     return {"instances_stamp": instances, "code_stamp": code, "mistakes_stamp": mistakes}
 
 

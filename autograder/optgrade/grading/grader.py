@@ -1,6 +1,7 @@
 """From a submission's files to its result."""
 
 import warnings
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -8,6 +9,7 @@ from optgrade.grading import doubts
 from optgrade.grading.assess import Assessment
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.choose import Choice, choose
+from optgrade.grading.hints import Depth, with_hints
 from optgrade.grading.unpack import Allowance, Files
 from optgrade.grading.written import written_answers
 from optgrade.model.results import Hold, Refusal, Result, Status
@@ -18,40 +20,50 @@ from optkit.records import ExerciseResult, printable
 MAX_REPAIRS = 40
 
 
-def grade_with(host: SandboxHost, assignment: Assignment, files: Files) -> Result:
-    """Whatever the files hold, this returns a result. An exception is the grader's own fault."""
+def grade_with(host: SandboxHost, assignment: Assignment, files: Files, only: Collection[str] = ()) -> Result:
+    """Whatever the files hold, this returns a result. An exception is the grader's own fault.
+
+    `verify` names `only` the exercises that it wants. It then gets no previews, pictures or repair search.
+    """
     try:
         files = list(Allowance(assignment.pack.limits).unpack(files))
         choices = choose(files, assignment)
     except Refusal as refusal:
         return refusal.result()
     with assignment.in_its_folder(), warnings.catch_warnings(action="ignore"):
-        result, is_unsteady = _assess(host, assignment, choices)
-        result = replace(result, written=written_answers(assignment.pack, files))
-        if is_unsteady and not result.holds:  # it keeps state, which is its own fault, or it depends on the clock
-            again, _ = _assess(host, assignment, choices)
-            if again.total != result.total:
-                reason = f"It scored {result.total:g} on one run and {again.total:g} on another."
-                return replace(result, holds=(Hold(doubts.VARIES, reason),))
-    return result
+        try:
+            return replace(_grade(host, assignment, choices, only), written=written_answers(assignment.pack, files))
+        finally:
+            host.discard()
 
 
-def _assess(host: SandboxHost, assignment: Assignment, choices: list[Choice]) -> tuple[Result, bool]:
-    """The result, and whether a case that failed has passed when it was run again."""
+def _grade(host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str]) -> Result:
+    result, assessments = _assess(host, assignment, choices, only)
+    is_unsteady = any(attempt.is_unsteady for each in assessments for attempt in each.kept.values())
+    if is_unsteady and not result.holds:  # it keeps state, which is its own fault, or it depends on the clock
+        again, _ = _assess(host, assignment, choices, only)
+        if again.total != result.total:
+            reason = f"It scored {result.total:g} on one run and {again.total:g} on another."
+            result = replace(result, holds=(Hold(doubts.VARIES, reason),))
+    # The marks are settled, so nothing that is run for a hint can change one.
+    depth = Depth.PROBES if only else Depth.SEARCH
+    return replace(result, exercises=with_hints(result.exercises, assessments, depth))
+
+
+def _assess(
+    host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str]
+) -> tuple[Result, list[Assessment]]:
     host.start_submission()
     works = [assignment.work(choice.cells, choice.helpers, choice.notebook) for choice in choices]
-    assessments = [Assessment(assignment, host, work) for work in works]
-    try:
-        for assessment in assessments:
-            assessment.run(hidden=False)
-        previews = _results(assessments, assignment)
-        early = _repairs(choices, assessments)
-        for assessment in assessments:
-            assessment.run(hidden=True)
-        for assessment in assessments:
-            assessment.retell()
-    finally:
-        host.discard()
+    assessments = [Assessment(assignment, host, work, only) for work in works]
+    for assessment in assessments:
+        assessment.run(hidden=False)
+    previews = () if only else with_hints(_results(assessments, assignment), assessments, Depth.PUBLIC)
+    early = _repairs(choices, assessments)
+    for assessment in assessments:
+        assessment.run(hidden=True)
+    for assessment in () if only else assessments:
+        assessment.retell()
     holds = [hold for assessment in assessments for hold in doubts.holds(assessment)]
     holds += [Hold(doubts.LOADING, doubt) for choice in choices for doubt in choice.doubts]
     if host.is_overdue:
@@ -67,7 +79,7 @@ def _assess(host: SandboxHost, assignment: Assignment, choices: list[Choice]) ->
         flags=tuple(printable(flag, 900) for choice in choices for flag in choice.flags),
         holds=tuple(holds),
     )
-    return result, any(attempt.is_unsteady for assessment in assessments for attempt in assessment.kept.values())
+    return result, assessments
 
 
 def _results(assessments: list[Assessment], assignment: Assignment) -> tuple[ExerciseResult, ...]:

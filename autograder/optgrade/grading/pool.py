@@ -17,6 +17,7 @@ from optgrade.grading.worker import grade_files
 from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
+Selection = Callable[[Key], tuple[str, ...]]  # the exercises that are wanted of a submission, if not all
 CHECK_SECONDS = 2
 
 
@@ -68,19 +69,19 @@ def _leave_with_parent() -> None:
 
 
 def grade_all(
-    job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers
+    job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers, only: Selection[Key] = lambda key: ()
 ) -> Generator[tuple[Key, Result], None, None]:
     """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat."""
     waiting = iter(submissions)
-    while orphans := (yield from _run(job, waiting, workers)):
+    while orphans := (yield from _run(job, waiting, workers, only)):
         # A worker died and took the pool along. Trying each of these alone shows which one is to blame.
         for orphan in orphans:
-            if (yield from _run(job, iter([orphan]), workers)):
+            if (yield from _run(job, iter([orphan]), workers, only)):
                 yield orphan[0], grader_error("the worker process died twice on this submission")
 
 
 def _run(
-    job: Job, waiting: Iterator[tuple[Key, Files]], workers: Workers
+    job: Job, waiting: Iterator[tuple[Key, Files]], workers: Workers, only: Selection[Key]
 ) -> Generator[tuple[Key, Result], None, list[tuple[Key, Files]]]:
     """Returns the submissions that were being graded when the pool broke, if it did."""
     running: dict[Future[Result], tuple[Key, Files]] = {}
@@ -90,7 +91,7 @@ def _run(
             room = 0 if orphans else 2 * pool.width - len(running)
             for key, files in itertools.islice(waiting, room):
                 try:
-                    running[pool.executor.submit(grade_files, job, files)] = key, files
+                    running[pool.executor.submit(grade_files, job, files, only(key))] = key, files
                 except BrokenExecutor:
                     orphans.append((key, files))
                 except Exception:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from multiprocessing.util import Finalize
 from pathlib import Path
@@ -53,10 +53,10 @@ class Grader:
             self.close()
             raise
 
-    def grade(self, files: Files) -> Result:
+    def grade(self, files: Files, only: Collection[str] = ()) -> Result:
         from optgrade.grading.grader import grade_with
 
-        return grade_with(self.host, self.assignment, files)
+        return grade_with(self.host, self.assignment, files, only)
 
 
 class _Slot:
@@ -66,7 +66,7 @@ class _Slot:
     grader: Grader | None = None
 
 
-def grade_files(job: Job, files: Files) -> Result:
+def grade_files(job: Job, files: Files, only: Collection[str] = ()) -> Result:
     """Grades in this process. A fault of ours withholds this one mark, and the next gets a new sandbox.
 
     A grader error is never final: each run tries it again.
@@ -77,7 +77,7 @@ def grade_files(job: Job, files: Files) -> Result:
         for _ in range(MAX_TRIES):
             try:
                 _Slot.grader = _Slot.grader or Grader(job)
-                return _Slot.grader.grade(files)
+                return _Slot.grader.grade(files, only)
             except (Disturbed, psutil.NoSuchProcess):
                 shut_down()
             except UserError:

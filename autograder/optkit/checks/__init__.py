@@ -3,12 +3,16 @@
 from optkit.checks.compare import assert_close
 from optkit.checks.pictures import circle, contours, frame_around, illustrated, layer
 from optkit.checks.shapes import mask, matrix, number, parts, vector
+from optkit.checks.trial import forgive
+from optkit.hints.advice import Advice
 from optkit.hints.known import Mistake, mistakes_in
+from optkit.hints.symptoms import judged_by
 from optkit.records import Picture
 from optkit.values import show
 from optkit.values.functions import Counted, Portable
 
 __all__ = [
+    "Advice",
     "Counted",
     "Mistake",
     "Picture",
@@ -16,8 +20,10 @@ __all__ = [
     "assert_close",
     "circle",
     "contours",
+    "forgive",
     "frame_around",
     "illustrated",
+    "judged_by",
     "layer",
     "mask",
     "matrix",

@@ -10,33 +10,25 @@ import numpy as np
 
 from optkit.checks import marks
 from optkit.checks.calls import Calls
-from optkit.checks.case import complaint, explain, run_case
-from optkit.checks.compare import Mismatch, find_pattern
+from optkit.checks.case import explain
 from optkit.checks.rules import broken_rule
 from optkit.checks.suite import Check, Suite
-from optkit.hints.known import Fingerprint, recognise, symptom
+from optkit.checks.trial import Trial
+from optkit.hints.code import Code, code_of
+from optkit.hints.crash import advice_for
+from optkit.loading.guest import ALL_NAMES
 from optkit.loading.session import Reply, Session
 from optkit.loading.work import Work
 from optkit.records import CheckResult, ExerciseResult, Failure, Outcome
 from optkit.values.faults import Fault, fault_of
 from optkit.values.functions import Counted, Stopped
 
-NOT_RUN = Failure("Not run: earlier checks of this exercise used up its time.")
+NOT_RUN = "Not run: earlier checks of this exercise used up its time."
 ONLY_LATER = "It passes this call by itself, and fails it after other calls. Does it keep anything between calls?"
-CHANGED = (
-    "Inputs must be left unchanged, but it changed {}. `x += step` and `x[i] = …` change the caller's array, "
-    "and np.asarray makes no copy: np.array does."
-)
 RULES = "Keeps to the exercise's rules."
+FORM = "Leaves its inputs unchanged, and returns its result in the stated form."
+FORM_CAP = 70  # the most, in percent, that an answer with a flaw of form earns
 MAX_OVERRUNS_FROM_THE_START = 3  # an answer that has ended on none of them is taken to end on nothing
-
-
-@dataclass
-class FailedCase:
-    check: Check
-    case: str
-    error: BaseException | None  # None if it was not run
-    may_tell_more: bool = False  # its process had seen inputs, which what came back could give away
 
 
 @dataclass
@@ -49,53 +41,55 @@ class Attempt:
     lent: Mapping[str, Counted] = field(default_factory=dict)
     pictures: bool = True
     checks: list[CheckResult] = field(default_factory=list)
-    failed: list[FailedCase] = field(default_factory=list)
-    fingerprint: dict[str, list[float]] = field(default_factory=dict)
+    failed: list[Trial] = field(default_factory=list)  # with those that have only a flaw of form
+    first_trials: list[Trial] = field(default_factory=list)  # those of the first check
+    cases_run: int = 0
+    longest_case: float = 0.0  # in seconds, of those that ended
     overruns: int = 0  # cases that ran out of time
     is_slow: bool = False  # near enough to its limit for the machine to decide the mark
     is_unsteady: bool = False  # a case that failed has passed when run again
     _shared: dict[bytes, Reply] = field(default_factory=dict)
     _seconds_left: float = 0.0
-    _has_ended: bool = False  # on some case
     _has_run_code: bool = False  # and not only a placeholder
 
     def run(self, *, public: bool) -> None:
         host = self.session.host
         if not self.overruns:
             self._seconds_left = host.limits.cpu_seconds * host.grace
-        # Changing an input is one mistake, so it costs one check of a run and not every one.
-        excused = False
         for check in self.suite.public if public else self.suite.hidden:
-            excused |= self._run_check(check, excused)
+            self._run_check(check)
         self.is_slow |= not self.overruns and self._seconds_left < host.limits.cpu_seconds * (host.grace - 1)
 
-    def passes_any(self, failed: Sequence[FailedCase]) -> bool:
-        """Whether it passes any of the cases that another attempt failed. Nothing is recorded."""
-        limits = self.session.host.limits
+    def trial(
+        self, check: Check, case: str, shared: dict[bytes, Reply], seconds: float, kind: type[Calls] = Calls
+    ) -> Trial:
+        """Runs one case, and records nothing. `shared` holds the replies to `once`."""
+        in_place = self.suite.exercise.in_place or self.suite.is_free_form
+        calls = kind(self.session, self.lent, shared, in_place=in_place)
+        return Trial(check, case, calls).run(self.work.notebook.values, seconds)
+
+    def passes_any(self, failed: Sequence[Trial]) -> bool:
+        """Whether it passes any of the cases that another attempt failed."""
+        limit = seconds = self.session.host.limits.cpu_seconds
         shared: dict[bytes, Reply] = {}
-        self.session.host.seconds_left = limits.cpu_seconds
         for each in failed:
-            if _is_out_of_time(each.error):
-                self.session.host.seconds_left = _brief(limits.cpu_seconds)
-            error, calls = self._try(each.check, each.case, shared)
-            if _is_out_of_time(error) or (error is None and not calls.changed):
-                return error is None
+            again = self.trial(each.check, each.case, shared, _brief(limit) if each.is_out_of_time else seconds)
+            seconds -= again.seconds
+            if again.is_out_of_time or not again.problem:
+                return not again.problem
         return False
 
     def retell(self) -> None:
         """Explains each check's first failure again, in a process that has seen only the cases which are shown."""
-        firsts = {id(each.check): each for each in reversed(self.failed)}
+        firsts = {id(each.check): each for each in reversed(self.failed) if each.error}
         checks = [*self.suite.public, *self.suite.hidden]
         shared: dict[bytes, Reply] = {}
         pictures = self.pictures
         for position, check in enumerate(checks[: len(self.checks)]):
-            if (first := firsts.get(id(check))) and first.may_tell_more:
-                self.session.host.seconds_left = self.session.host.limits.cpu_seconds
-                error, calls = self._try(check, first.case, shared)
-                error = error or _changed_input(calls)
-                self.is_unsteady |= error is None
-                failure = explain(error, check, calls) if error else Failure(ONLY_LATER, calls.describe())
-                failure = _illustrated(failure, error) if pictures else failure
+            if (first := firsts.get(id(check))) and first.calls.may_tell_more:
+                again = self.trial(check, first.case, shared, self.session.host.limits.cpu_seconds)
+                self.is_unsteady |= again.error is None
+                failure = self._explain(again, pictures)
                 pictures &= not failure.pictures
                 self.checks[position] = replace(self.checks[position], failure=failure)
 
@@ -124,6 +118,15 @@ class Attempt:
         return broken_rule(self.suite.name, self.suite.exercise, self.session.plan, self.lent)
 
     @property
+    def code(self) -> Code:
+        """The student's code behind the answer. For checks of the whole notebook, behind the names that failed."""
+        if not self.suite.is_free_form:
+            return code_of((self.suite.name,), self.session.plan, self.work.notebook.exercises)
+        requests = [request for each in self.failed for request in each.calls.history]
+        read = [args[0] for name, operation, args, _ in requests if (name, operation) == (ALL_NAMES, "getitem")]
+        return code_of(tuple(dict.fromkeys(read)), self.session.plan, ())
+
+    @property
     def share(self) -> Fraction:
         """Of the exercise's points, from the checks run so far."""
         hidden = [check for check in self.checks if not check.public]
@@ -131,9 +134,9 @@ class Attempt:
         only_well_formed = is_value and hidden and not any(check.passed for check in hidden)
         if self.broken_rule or only_well_formed or not self.is_attempted:
             return Fraction(0)
-        return marks.share(self.checks, self.suite.public_share)
+        return marks.share([*self.checks, *self._form()], self.suite.public_share)
 
-    def result(self, known: Sequence[tuple[str, Fingerprint]] = ()) -> ExerciseResult:
+    def result(self) -> ExerciseResult:
         """The mark for the checks run so far. With only the public ones, it is out of their share."""
         name, points = self.suite.name, self.suite.exercise.points
         is_whole = len(self.checks) == len(self.suite.public) + len(self.suite.hidden)
@@ -142,94 +145,65 @@ class Attempt:
             blank = tuple(replace(check, passed=0, failure=None) for check in self.checks)
             return ExerciseResult(name, out_of, 0.0, Outcome.NOT_ATTEMPTED, blank)
         rules = [CheckResult(RULES, True, 0, 1, 0, self.broken_rule)] if self.broken_rule else []
-        with np.errstate(all="ignore"):
-            pattern = find_pattern([each.error for each in self.failed if isinstance(each.error, Mismatch)])
+        outcome = Outcome.PASSED if self.passed else Outcome.FAILED
+        checks = (*rules, *self.checks, *self._form())
         return ExerciseResult(
-            name,
-            out_of,
-            marks.in_points(self.share, points),
-            Outcome.PASSED if self.passed else Outcome.FAILED,
-            (*rules, *self.checks),
-            pattern,
-            recognise(self.fingerprint, known, sum(check.cases for check in self.checks)),
-            self.borrowed,
+            name, out_of, marks.in_points(self.share, points), outcome, checks, borrowed=self.borrowed
         )
 
-    def _run_check(self, check: Check, excused: bool) -> bool:
-        """Returns whether it was charged for a changed input."""
-        before, charged = len(self.failed), False
-        failure = None
-        for case in check.cases:
-            if self._has_given_up:
-                self.failed.append(FailedCase(check, case, None))
-                failure = failure or NOT_RUN
-                continue
-            error, calls = self._try_in_time(check, case)
-            if error is None and calls.changed and not excused:
-                error, charged = _changed_input(calls), True
-            if error is not None:
-                self._record(check, case, error, calls)
-                failure = failure or self._explain(error, check, calls)
-        passed = len(check.cases) - (len(self.failed) - before)
-        self.checks.append(CheckResult(check.title, check.public, check.weight, len(check.cases), passed, failure))
-        return charged
+    def _form(self) -> list[CheckResult]:
+        """A flaw of form is one mistake, however many cases show it. So it is one check, which caps the mark."""
+        for each in self.failed:
+            if each.flaw:
+                failure = Failure(str(each.flaw), each.calls.describe())
+                return [CheckResult(FORM, each.check.public, 0, 1, 0, failure, FORM_CAP)]
+        return []
 
-    @property
-    def _has_given_up(self) -> bool:
-        never_ends = self.overruns >= MAX_OVERRUNS_FROM_THE_START and not self._has_ended
-        return never_ends or (self.overruns > 0 and self._seconds_left <= 0)
+    def _run_check(self, check: Check) -> None:
+        trials = [self._try_in_time(check, case) for case in check.cases]
+        self.first_trials = self.first_trials or trials
+        self.failed += [each for each in trials if each.problem]
+        errors = [each for each in trials if each.error]
+        # Only the first public failure with something to draw is drawn. `retell` draws for the final result.
+        draws = self.pictures and check.public and not any(c.failure and c.failure.pictures for c in self.checks)
+        failure = self._explain(errors[0], draws) if errors else None
+        passed = len(trials) - len(errors)
+        self.checks.append(
+            CheckResult(check.title, check.public, check.weight, len(trials), passed, failure, check.cap)
+        )
 
-    def _try_in_time(self, check: Check, case: str) -> tuple[BaseException | None, Calls]:
+    def _try_in_time(self, check: Check, case: str) -> Trial:
         """Once a case has run out of time, the others share one more allowance, in brief turns."""
-        host = self.session.host
-        limit = host.limits.cpu_seconds
-        host.seconds_left = allowed = _brief(limit) if self.overruns else self._seconds_left
-        error, calls = self._try(check, case, self._shared)
-        self._seconds_left -= allowed - host.seconds_left
-        if _is_out_of_time(error):
+        never_ends = self.overruns >= MAX_OVERRUNS_FROM_THE_START and self.overruns == self.cases_run
+        if never_ends or (self.overruns and self._seconds_left <= 0):
+            return Trial(check, case, Calls(self.session, {}, {}, in_place=False), Stopped(NOT_RUN))
+        limit = self.session.host.limits.cpu_seconds
+        allowed = _brief(limit) if self.overruns else self._seconds_left
+        trial = self.trial(check, case, self._shared, allowed)
+        self.cases_run += 1
+        self._seconds_left -= trial.seconds
+        if trial.is_out_of_time:
             if not self.overruns:
                 self.is_slow |= allowed < limit  # the cases before it, which did end, took much of the time
                 self._seconds_left = limit
             self.overruns += 1
         else:
-            self._has_ended = True
-        fault = calls.reply and calls.reply.fault
+            self.longest_case = max(self.longest_case, trial.seconds)
+        fault = trial.calls.reply and trial.calls.reply.fault
         is_stub = fault and fault.is_placeholder and fault.function.partition(".")[0] in (self.suite.name, "")
         self._has_run_code |= not is_stub
-        return error, calls
+        return trial
 
-    def _try(self, check: Check, case: str, shared: dict[bytes, Reply]) -> tuple[BaseException | None, Calls]:
-        in_place = self.suite.exercise.in_place or self.suite.is_free_form
-        calls = Calls(self.session, self.lent, shared, in_place=in_place)
-        return run_case(check, check.cases[case], calls, self.work.notebook.values), calls
-
-    def _record(self, check: Check, case: str, error: BaseException, calls: Calls) -> None:
-        fault = fault_of(error)
-        returned = calls.reply.value if calls.reply else None
-        self.fingerprint[case] = symptom(fault.kind.lower() if fault else complaint(error), returned)
-        self.failed.append(FailedCase(check, case, error, calls.may_tell_more))
-
-    def _explain(self, error: BaseException, check: Check, calls: Calls) -> Failure:
-        """Only the first public failure with something to draw is drawn. `retell` draws for the final result."""
-        failure = explain(error, check, calls)
-        wanted = self.pictures and check.public and not any(c.failure and c.failure.pictures for c in self.checks)
-        return _illustrated(failure, error) if wanted else failure
+    def _explain(self, trial: Trial, draws: bool) -> Failure:
+        if trial.error is None:
+            return Failure(ONLY_LATER, trial.calls.describe())
+        failure = explain(trial.error, trial.check, trial.calls)
+        failure = replace(failure, advice=failure.advice or advice_for(trial.error, self.code, self.suite.advice))
+        if draws and (draw := getattr(trial.error, "draw", None)):
+            with suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):  # wild values cost no mark
+                return replace(failure, pictures=tuple(draw()))
+        return failure
 
 
 def _brief(limit: float) -> float:
     return max(limit / 20, 0.1)
-
-
-def _is_out_of_time(error: BaseException | None) -> bool:
-    return isinstance(error, Stopped) and error.out_of_time
-
-
-def _changed_input(calls: Calls) -> AssertionError | None:
-    return AssertionError(CHANGED.format(calls.changed)) if calls.changed else None
-
-
-def _illustrated(failure: Failure, error: BaseException | None) -> Failure:
-    if draw := getattr(error, "draw", None):
-        with suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):  # wild values cost no mark
-            return replace(failure, pictures=tuple(draw()))
-    return failure

@@ -12,7 +12,6 @@ import numpy as np
 from optkit.checks.answer import Answer, StudentNames
 from optkit.checks.calls import Calls
 from optkit.checks.suite import NOTEBOOK, BrokenCheck, Check
-from optkit.hints.advice import advise
 from optkit.loading.local import Runaway
 from optkit.loading.plan import Plan
 from optkit.loading.session import Reply
@@ -100,11 +99,7 @@ def _explain_fault(fault: Fault, check: Check, plan: Plan, call: str, printed: s
         return Failure(f"Its result cannot be checked: {printable(fault.message, 200)}.", call, printed=printed)
     if fault.is_placeholder and not fault.function:
         return Failure(f"{check.exercise} is not defined.", advice="Run the cell that defines it, and keep its name.")
-    error = printable(fault.text, 600)
-    advice = advise(error)
-    if fault.is_placeholder:
-        advice = f"Finish {printable(fault.function, 60)}, and take out its `raise NotImplementedError()`."
-    return Failure(f"It raised {error}", call, where=plan.where(fault), advice=advice, printed=printed)
+    return Failure(f"It raised {printable(fault.text, 600)}", call, where=plan.where(fault), printed=printed)
 
 
 def missing_name(fault: Fault, exercise: str) -> str:

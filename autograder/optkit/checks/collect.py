@@ -59,7 +59,7 @@ def _run_pytest(folder: Path, files: list[str], collector: "_Collector") -> int:
 
     options = ["--collect-only", "--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=no"]
     options += ["-c", os.devnull, "--rootdir", str(folder), "--confcutdir", str(folder)]
-    options += ["-o", "markers=weight\nexercise", *(f"-pno:{name}" for name in UNUSED_PLUGINS)]
+    options += ["-o", "markers=weight\nexercise\ncap", *(f"-pno:{name}" for name in UNUSED_PLUGINS)]
     outer = os.environ.pop("PYTEST_ADDOPTS", None)  # a stray -k would shrink the denominator
     try:
         return int(pytest.main([*options, *files], [collector]))
@@ -135,6 +135,7 @@ class _Collector:
             tuple(item._fixtureinfo.argnames),
             fixtures,
             tuple(item.path.read_text(encoding="utf-8").split("\n")) if public else (),
+            cap.args[0] if (cap := item.get_closest_marker("cap")) else 100,
         )
 
 

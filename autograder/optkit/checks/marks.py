@@ -14,8 +14,10 @@ def exact(number: float) -> Fraction:
 def share(checks: Sequence[CheckResult], public_share: Fraction) -> Fraction:
     """Public checks share their part of the points and hidden ones the rest, by weight, then by case."""
     public = _passed([check for check in checks if check.public])
-    hidden = _passed([check for check in checks if not check.public])
-    return public_share * public + (1 - public_share) * hidden
+    hidden = [check for check in checks if not check.public]
+    earned = public_share * public + (1 - public_share) * _passed(hidden)
+    at_stake = 1 if hidden else public_share
+    return min([earned, *(at_stake * exact(check.cap) / 100 for check in checks if check.caps_the_mark)])
 
 
 def in_points(earned: Fraction, points: float) -> float:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from optkit.checks.marks import exact
+from optkit.hints.advice import Advice
 from optkit.settings import Exercise
 
 NOTEBOOK = "notebook"  # the argument of a check that reads any of the student's names
@@ -29,6 +30,7 @@ class Check:
     arguments: tuple[str, ...]
     fixtures: Mapping[str, tuple[Callable[..., Any], tuple[str, ...]]]  # each with its own arguments, in order of need
     source: tuple[str, ...]  # the lines of its file, if students have that
+    cap: float = 100  # the most, in percent, that an answer earns if it fails most of the cases
     cases: dict[str, dict[str, Any]] = field(default_factory=dict)  # the other arguments, by the case's id
 
     def call(self, given: dict[str, Any], teardown: ExitStack) -> None:
@@ -52,6 +54,12 @@ class Suite:
     def is_free_form(self) -> bool:
         """Whether it is checked on the notebook as a whole, as imported exercises are."""
         return any(NOTEBOOK in check.answers for check in (*self.public, *self.hidden))
+
+    @cached_property
+    def advice(self) -> list[Advice]:
+        """The course's own, from ADVICE in the files of the checks."""
+        tables = [check.function.__globals__.get("ADVICE", ()) for check in (*self.public[:1], *self.hidden[:1])]
+        return [row for table in tables for row in table]
 
     @cached_property
     def public_share(self) -> Fraction:

@@ -1,72 +1,78 @@
-"""What an exception in a student's code usually means."""
+"""What an exception in a student's code usually means. A course adds the advice for its own libraries."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-ADVICE = {
-    r"is an empty array\)$": (
-        "This function was called with nothing to work on. Did a test drop every row? "
-        "A solver's zeros are not exact, so compare its results with a small threshold and not with 0."
+
+class Advice(NamedTuple):
+    """A row of ADVICE in public_checks.py. Its patterns are regular expressions, and the first row that fits counts.
+
+    ADVICE = [Advice(r"NoneType|is None", "Nothing has been fitted yet.", without=r"\\.fit\\(")]
+    """
+
+    error: str  # in "Kind: message" for a crash, or in a check's complaint
+    text: str
+    line: str = ""  # in the line that crashed
+    without: str = ""  # in none of the calls that the answer makes
+
+
+GENERAL = [
+    Advice(
+        r"is an empty array\)$",
+        "This function was called with nothing to work on. Look at the test that picks its input: did it drop it all?",
     ),
-    r"objective must (be Minimize|resolve to a scalar)": (
-        "An objective is cp.Minimize or cp.Maximize of a single number. Add a vector up with cp.sum or cp.sum_squares."
+    Advice(r"bitwise_xor|for \^", "In Python, ^ is not a power. Write x**2."),
+    Advice(
+        r"too many values to unpack",
+        "The right side gives more things than the left side has names. Count what it returns or holds.",
     ),
-    r"invalid constraint of type|'(Ine|E)quality' object is not iterable": (
-        "cp.Problem takes one flat list of constraints, each with a variable in it. Join two lists with +."
+    Advice(
+        r"not enough values to unpack",
+        "The right side gives fewer things than the left side has names. Count what it returns or holds.",
     ),
-    r"has no attribute 'dual_value'": (
-        "Multipliers belong to a constraint, not to a variable or a list. Give the constraint a name, and ask that."
-    ),
-    r"Quadratic form matrices|arguments to quad_form": (
-        "cp.quad_form(x, P) needs a symmetric P with as many rows as x has entries. Is a transpose on the wrong side?"
-    ),
-    r"^DCPError|does not follow DCP": (
-        "CVXPY could not see that the problem is convex. It knows only its own building blocks: write "
-        "cp.sum_squares(x) and not x @ x, never multiply two variables, and keep a convex expression on the "
-        "small side of <=. If a square such as r**2 is on the large side, make the square itself the variable."
-    ),
-    r"solver \S+ is not installed": (
-        "That solver does not come with CVXPY, so the grader does not have it. "
-        "Call .solve() with no solver, or with CLARABEL, OSQP, SCS or HIGHS."
-    ),
-    r"^SolverError.*cannot solve": "That solver does not take this kind of problem. Try a plain .solve().",
-    r"^SolverError": "The solver gave up. Is the problem bounded, and are the constraints the right way round?",
-    r"Strict inequalities": "CVXPY takes <=, >= and ==, but not < or >. In place of max, use cp.maximum.",
-    r"Cannot evaluate the truth value of a constraint": (
-        "A CVXPY constraint is not True or False. List a <= x and x <= b separately, and use cp.maximum for max."
-    ),
-    r"NumPy function on a CVXPY|Expression\.\w+\(\) got an unexpected|real number, not '?Variable": (
-        "NumPy or math was given a CVXPY expression. Use CVXPY's own functions (cp.sum, cp.norm), or take .value first."
-    ),
-    r"NoneType|matmul: Input operand \d does not have enough dimensions": (
-        "Something here is probably None. A function returns None if it has no `return`; CVXPY leaves None in "
-        ".value and .dual_value before .solve(), and when the problem is infeasible or unbounded."
-    ),
-    r"only 0-dimensional arrays can be converted": "float() takes no array, even of one element. Use .item().",
-    r"Cannot cast ufunc": (
+    Advice(r"NoneType", "Something in this line is None. Follow it back to where it was set or returned."),
+    Advice(r"only 0-dimensional arrays|only (length|size)-1 arrays", "One number is needed here, and it got an array."),
+    Advice(
+        r"Cannot cast ufunc",
         "An in-place operation such as += or -= tried to put fractions into an array of integers. "
-        "Start from a copy made with np.array(x, dtype=float)."
+        "Start from a copy made with np.array(x, dtype=float).",
     ),
-    r"broadcast|Incompatible dimensions|mismatch in its core dimension|not aligned|values to unpack": (
-        "Two shapes do not fit. Does the code assume a certain dimension, or use * where it needs @?"
+    Advice(r"is read-only", "This line changes an array that is not its own. Make a new one: x = x * 2, not x *= 2."),
+    Advice(r"Integers to negative integer powers", "NumPy takes no negative power of integers. Make them floats."),
+    Advice(
+        r"broadcast|Incompatible dimensions|mismatch in its core dimension|not aligned|cannot reshape|did not match",
+        "Two shapes do not fit. Print the shape of each thing in this line, for the call below.",
     ),
-    r"Singular matrix": (
-        "That matrix has an eigenvalue of 0, so it has no inverse. "
-        "If you add to its diagonal, lifting the lowest eigenvalue to 0 is not enough: leave a margin."
+    Advice(r"inhomogeneous shape", "The items put into one array differ in shape. Print each one's."),
+    Advice(r"can't multiply sequence|for -: 'list'|unary -: 'list'", "Lists do no arithmetic. Make it an array."),
+    Advice(r"Singular matrix", "That matrix has an eigenvalue of 0, so it has no inverse."),
+    Advice(r"truth value of an array", "A condition compares a whole array. Reduce it to one number first."),
+    Advice(
+        r"object is not callable", "Something in this line is called but is no function. Is a * missing before a (?"
     ),
-    r"truth value of an array": "A condition compares a whole array. Reduce it first, with a norm or .all().",
-    r"unexpected keyword argument|positional argument": "Keep each signature as the exercise gives it.",
-    r"^NameError": (
-        "That name is not defined by the code that was loaded. A notebook remembers deleted cells until it "
-        "is restarted: restart it and run all cells to see what the grader sees."
+    Advice(
+        r"unexpected keyword argument|positional argument", "A call's arguments do not fit the function's signature."
     ),
-    r"^ModuleNotFoundError": "The grader does not have that module. Use what requirements.txt lists.",
-    r"^MemoryError": "It used more memory than the limit allows. Does a list or an array grow without end?",
-    r"^RecursionError": "The function calls itself too deeply. Use a loop.",
-    r"^SystemExit": "It ends the program instead of returning. Use `return` or `raise`.",
-    r"^PermissionError|^FileNotFoundError": "The grader gives your code no files, programs or network.",
-}
+    Advice(r"^UnboundLocalError", "On this path through the function, that variable is used before it is set."),
+    Advice(
+        r"^NameError",
+        "That name is not defined. Check its spelling. If it works in your notebook, restart that and run all "
+        "cells: it remembers deleted ones.",
+    ),
+    Advice(r"^IndexError", "An index does not fit what it is applied to. Print both, for the call below."),
+    Advice(r"^ModuleNotFoundError", "The grader does not have that module. Use what requirements.txt lists."),
+    Advice(r"^MemoryError", "It used more memory than the limit allows. Does a list or an array grow without end?"),
+    Advice(r"^RecursionError", "The function calls itself too deeply. Use a loop."),
+    Advice(r"^SystemExit", "It ends the program instead of returning. Use `return` or `raise`."),
+    Advice(r"^PermissionError|^FileNotFoundError", "The grader gives your code no files, programs or network."),
+    Advice(r"", "Your own code raises this, on a call that should not raise it.", line=r"^\s*(raise|assert)\b"),
+]
 
 
-def advise(error: str) -> str:
-    """For an error written as "Kind: message"."""
-    return next((advice for pattern, advice in ADVICE.items() if re.search(pattern, error, re.S)), "")
+def advise(error: str, table: Sequence[Advice], line: str = "", code: str = "") -> str:
+    for row in table:
+        is_ruled_out = row.without and re.search(row.without, code)
+        if re.search(row.error, error, re.S) and re.search(row.line, line) and not is_ruled_out:
+            return row.text
+    return ""

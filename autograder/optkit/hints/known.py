@@ -1,90 +1,142 @@
-"""Recognising a known mistake by how it behaves. Hints never change a mark."""
+"""Known mistakes, and recognising them by how they behave."""
 
-import re
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import combinations
+from typing import NamedTuple
 
-import numpy as np
+from optkit.hints.symptoms import Symptom, alike, has_values, site_of
 
-from optkit.values import Array
-
-# For each case that failed: which complaint it drew, then a few numbers that sum up what came back.
-Fingerprint = Mapping[str, Sequence[float]]
-TOLERANCE = 0.01  # wide enough for two solvers, or two orders of arithmetic, to agree
+Fingerprint = Mapping[str, Symptom]  # for each case that fails
+Known = Sequence[tuple[str, Fingerprint]]  # an exercise's known mistakes, by their hints
+Edits = Mapping[str, str]
 UNSTABLE = 1 / 6  # the share of failing cases that may differ: in a run that blows up, rounding decides how
+ENOUGH = 3  # cases that must agree, where others do not
+RESEMBLING = 0.8  # the share of failing cases that two answers must have in common, where their values differ
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """A way to get an exercise wrong: replacements in the text of the master's function, and its hint."""
+    """A way to get an exercise wrong: replacements in the text of the master's answer, and its hint.
+
+    `verify` proves that it earns from `at_least` to `at_most` percent of the exercise's points.
+
+    Mistake("mean", "The sum is never divided.", {" / len(x)": ""}, at_most=40)
+    """
 
     exercise: str
     hint: str
-    edits: Mapping[str, str]
+    edits: Edits
+    at_most: float = 100
+    at_least: float = 0
 
 
-def mistakes_in(exercise: str, table: Mapping[str, Mapping[str, str] | list[Mapping[str, str]]]) -> list[Mistake]:
+def mistakes_in(
+    exercise: str, table: Mapping[str, Edits | list[Edits]], *, at_most: float = 100, at_least: float = 0
+) -> list[Mistake]:
     """From a table of each hint's edits. A list holds several ways to make the same mistake."""
-    return [
-        Mistake(exercise, hint, edits)
-        for hint, ways in table.items()
-        for edits in (ways if isinstance(ways, list) else [ways])
-    ]
+    mistakes = []
+    for hint, ways in table.items():
+        for edits in ways if isinstance(ways, list) else [ways]:
+            mistakes.append(Mistake(exercise, hint, edits, at_most, at_least))
+    return mistakes
 
 
-def symptom(complaint: str, returned: Any) -> list[float]:
-    wording = re.sub(r"[^a-df-z]", "", re.sub(r"\[.*\]|nan|inf", "", complaint))  # no numbers: 1e-3 has an e
-    values = np.concatenate([[], *_arrays(returned)])
-    values = np.arcsinh(np.nan_to_num(values, posinf=1e30, neginf=-1e30) * 10)  # so that no one value rules
-    ramp = np.cos(np.arange(values.size))
-    sums = [values.sum(), np.abs(values).sum(), values @ ramp]
-    return [
-        zlib.crc32(wording.encode()),
-        values.size,
-        *(round(s / max(values.size, 1) ** 0.5, 3) for s in sums),
-    ]
-
-
-def _arrays(value: Any) -> Iterator[Array]:
-    if isinstance(value, list | tuple):
-        for item in value[:100]:
-            yield from _arrays(item)
-    elif isinstance(value, np.ndarray | np.generic | int | float) and np.asarray(value).dtype.kind in "biufc":
-        yield np.real(np.asarray(value)).astype(float).ravel()
-
-
-def recognise(seen: Fingerprint, known: Sequence[tuple[str, Fingerprint]], cases: int) -> tuple[str, ...]:
-    """The hints of the known mistakes that fail the same cases, in the same way, with the same values."""
-    if not seen:
-        return ()
-    distances = [(_cases_apart(seen, other), hint) for hint, other in known]
-    least = min(distances, default=(cases, ""))[0]
-    nearest = [hint for distance, hint in distances if distance == least <= UNSTABLE * len(seen)]
-    if not nearest and len(seen) <= cases / 3:
-        # Where the answer is free to differ (a choice of rule), failing the same few cases is telling enough.
-        nearest = [hint for hint, other in known if _complaints(other) == _complaints(seen)]
-    hints = tuple(dict.fromkeys(nearest))
-    return hints if len(hints) <= 2 else ()
-
-
-def _cases_apart(ours: Fingerprint, theirs: Fingerprint) -> int:
-    return len({*ours, *theirs}) - sum(_close(ours[case], theirs[case]) for case in ours if case in theirs)
-
-
-def public_part(known: Sequence[tuple[str, Fingerprint]]) -> list[tuple[str, Fingerprint]]:
+def public_part(known: Known) -> list[tuple[str, Fingerprint]]:
     """The known mistakes as the public checks see them, without those that they do not catch."""
-    parts = [(hint, {c: v for c, v in cases.items() if c.startswith("public:")}) for hint, cases in known]
-    return [(hint, cases) for hint, cases in parts if cases]
+    parts: list[tuple[str, Fingerprint]] = []
+    for hint, fingerprint in known:
+        if public := {case: symptom for case, symptom in fingerprint.items() if case.startswith("public:")}:
+            parts.append((hint, public))
+    return parts
 
 
-def _complaints(fingerprint: Fingerprint) -> dict[str, float]:
-    return {case: values[0] for case, values in fingerprint.items()}
+class Match(NamedTuple):
+    hint: str
+    fails: set[str]  # the cases that the known mistake fails
+    agreed: set[str]  # those of them that the answer fails in the same way, with the same values
 
 
-def _close(ours: Sequence[float], theirs: Sequence[float]) -> bool:
-    room = TOLERANCE * (2 + theirs[3] / 4)
-    return list(ours[:2]) == list(theirs[:2]) and all(
-        abs(a - b) <= room for a, b in zip(ours[2:], theirs[2:], strict=True)
-    )
+def recognise(seen: Fingerprint, known: Known, cases: int) -> list[Match]:
+    """The known mistakes that an answer makes, given how it fails some of an exercise's `cases`."""
+    possible = []
+    for hint, fingerprint in known:
+        match = Match(hint, set(fingerprint), {c for c in fingerprint if c in seen and alike(seen[c], fingerprint[c])})
+        if _is_telling(match, seen, cases) and may_have(seen, fingerprint):
+            possible.append(match)
+    failed = set(seen)
+    found = _whole(possible, failed)
+    if found and found[0].agreed == failed:
+        return found
+    return _pair(possible, failed) or found or _parts(possible)
+
+
+def may_have(seen: Fingerprint, mistake: Fingerprint) -> bool:
+    """A second mistake adds failures and changes values, but it seldom makes a case pass."""
+    return len(mistake.keys() - seen.keys()) <= UNSTABLE * len(mistake)
+
+
+def is_twin(ours: Fingerprint, theirs: Fingerprint) -> bool:
+    return ours.keys() == theirs.keys() and all(alike(ours[case], theirs[case]) for case in ours)
+
+
+def _is_telling(match: Match, seen: Fingerprint, cases: int) -> bool:
+    """Crashes and endless loops have too many causes, unless they come on the very same few cases."""
+    if any(has_values(seen[case]) for case in match.agreed):
+        return True
+    valueless = {case for case in seen if not has_values(seen[case])}
+    return 0 < len(match.agreed) <= 0.75 * cases and match.agreed == match.fails == valueless
+
+
+def _whole(possible: list[Match], failed: set[str]) -> list[Match]:
+    """The mistake that behaves like the answer on nearly all cases. Two, if the checks cannot tell them apart."""
+    distances = [len((failed | match.fails) - match.agreed) for match in possible]
+    least = min(distances, default=0)
+    if least > UNSTABLE * len(failed):
+        return []
+    nearest = {match.hint: match for match, distance in zip(possible, distances, strict=True) if distance == least}
+    return list(nearest.values()) if len(nearest) == 1 or (len(nearest) == 2 and least == 0) else []
+
+
+def _pair(possible: list[Match], failed: set[str]) -> list[Match]:
+    """Two mistakes that cover the failures, each behaving as it does alone wherever the other has no effect."""
+    pairs = []
+    for first, second in combinations(possible, 2):
+        if first.hint == second.hint or not (first.agreed - second.agreed and second.agreed - first.agreed):
+            continue
+        agreed = first.agreed | second.agreed
+        misfits = (failed | first.fails | second.fails) - agreed - (first.fails & second.fails & failed)
+        if len(misfits) <= UNSTABLE * len(agreed) / 2:
+            pairs.append(((len(misfits), -len(agreed), len(first.fails) + len(second.fails)), first, second))
+    best = [pair for fit, *pair in pairs if fit == min(fit for fit, *_ in pairs)]
+    certain = [match for match in (best[0] if best else []) if all(match.hint in (a.hint, b.hint) for a, b in best)]
+    return sorted(certain, key=lambda match: -len(match.agreed))
+
+
+def _parts(possible: list[Match]) -> list[Match]:
+    """Mistakes that show on most of their own cases, beside another mistake that is not known."""
+    strong = [m for m in possible if m.agreed == m.fails or len(m.agreed) >= max(ENOUGH, len(m.fails) / 2)]
+    found: list[Match] = []
+    explained: set[str] = set()
+    for match in sorted(strong, key=lambda match: (-len(match.agreed), len(match.fails))):
+        rivals = [m for m in strong if m.hint != match.hint and (m.agreed, m.fails) == (match.agreed, match.fails)]
+        if explained.isdisjoint(match.agreed) and not rivals and match.hint not in [each.hint for each in found]:
+            found.append(match)
+        explained |= match.agreed
+    return found
+
+
+def resembled(seen: Fingerprint, known: Known, cases: int) -> str:
+    """The hint of the one mistake that fails the same assertions on the same few cases, though with other values."""
+    ours = _sites(seen)
+    likeness: dict[str, float] = {}
+    for hint, fingerprint in known:
+        theirs = _sites(fingerprint)
+        likeness[hint] = max(likeness.get(hint, 0), len(ours & theirs) / len(ours | theirs))
+    best = [hint for hint in likeness if likeness[hint] == max(likeness.values()) >= RESEMBLING]
+    has_crashed = not all(map(has_values, seen.values()))
+    return best[0] if len(best) == 1 and len(seen) <= cases / 3 and not has_crashed else ""
+
+
+def _sites(fingerprint: Fingerprint) -> set[tuple[str, float]]:
+    return {(case, site_of(symptom)) for case, symptom in fingerprint.items()}

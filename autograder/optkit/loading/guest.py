@@ -83,6 +83,7 @@ class Guest:
         self.output = Output()
         self.runner = Runner(self._print)
         self.methods: dict[str, Callable[..., Any]] = {"load": self.load, "perform": self.perform}
+        self.methods["redefine"] = self.runner.redefine
         self._lent: dict[str, Callable[..., Any]] = {}
         self._inputs: list[_Input] = []
         end.lent[ROOT] = lambda method, *args: self.methods[method](*args)

@@ -1,8 +1,7 @@
 """One way to load a file: the statements to run, and what came of running them."""
 
-import ast
 import linecache
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from optkit.loading.statements import Statement
@@ -42,7 +41,6 @@ class Plan:
     has_loaded: bool = False
     is_whole: bool = False  # it has all of the student's statements
     never_ends: bool = False  # whichever statements are left out
-    original: "Plan | None" = None  # of an edited plan
     is_running: bool = False  # in the student's own kernel, so it is there to be read and not to be loaded
 
     @property
@@ -58,12 +56,6 @@ class Plan:
     def is_cut_short(self) -> bool:
         """Whether a statement was left out for its time."""
         return any(fault.is_a("TooSlow") for fault in self.failed.values())
-
-    def with_edit(self, statement: Statement, node: ast.stmt) -> "Plan":
-        """The plan with another statement in the place of one. It loads into the process that this one has."""
-        edited = statement.edited(node)
-        modules = {name: [edited if s is statement else s for s in own] for name, own in self.modules.items()}
-        return replace(self, modules=modules, failed={}, original=self.original or self)
 
     def continues(self, other: "Plan") -> bool:
         """Whether a kernel that has run the other need only go on to have run this one."""

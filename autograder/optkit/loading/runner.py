@@ -62,6 +62,14 @@ class Runner:
             self._module(MAIN)
         return self._faults[:MAX_FAULTS]
 
+    def redefine(self, module: str, name: str, marshalled: bytes) -> None:
+        """Runs another definition of a function or a class, and gives it every name that the earlier one has."""
+        namespace = vars(self._module(module))
+        earlier = namespace.get(name, self)
+        exec(marshal.loads(marshalled), namespace)
+        for names in map(vars, self.modules.values()):
+            names.update({alias: namespace[name] for alias, value in names.items() if value is earlier})
+
     def _module(self, name: str) -> ModuleType:
         if name not in self.modules:
             self.modules[name] = module = ModuleType(MAIN)

@@ -107,7 +107,7 @@ class Session:
         if host.loaded and plan.continues(host.loaded[0]) and host.loaded[1] == borrowed:
             start = len(host.loaded[0].statements)
             plan.failed |= host.loaded[0].failed
-        elif host.loaded and (host.loaded[0].original or host.loaded[0]) is not (plan.original or plan):
+        elif host.loaded and host.loaded[0] is not plan:
             host.discard()  # another plan's statements may have changed a library
         seconds = host.limits.load_seconds if plan.patient else min(QUICK_SECONDS, host.limits.load_seconds)
         statements = plan.statements

@@ -10,6 +10,7 @@ from optkit import MANIFEST
 from optkit.checks.attempt import Attempt
 from optkit.checks.collect import collect, importing_from
 from optkit.checks.suite import Suite
+from optkit.hints.diagnosis import diagnose
 from optkit.loading.cells import Cell, markdown_cells, notebook_cells, script_cells
 from optkit.loading.local import LocalHost
 from optkit.loading.session import Session
@@ -60,7 +61,8 @@ class Bundle:
         return attempt
 
     def result(self, attempt: Attempt) -> ExerciseResult:
-        return attempt.result(self.manifest["mistakes"].get(attempt.suite.name, []))
+        known = self.manifest["mistakes"].get(attempt.suite.name, [])
+        return diagnose(attempt, known).added_to(attempt.result())
 
 
 class SavedFile:

@@ -1,0 +1,87 @@
+"""Runs checks on edited versions of an answer, in the sandbox, and counts the work."""
+
+import ast
+import marshal
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from optkit.checks.attempt import Attempt
+from optkit.checks.suite import Check
+from optkit.checks.trial import Trial
+from optkit.loading.session import Reply, Session
+from optkit.loading.statements import Statement
+from optkit.values.functions import Counted
+from optkit.values.line import ROOT
+
+Version = Mapping[Statement, ast.stmt]  # the edited definitions
+WORK = 2500  # for one exercise. A unit is one case of an answer in plain NumPy.
+CALLBACKS_IN_A_UNIT = 20
+WITH_A_LIBRARY = 8  # units for a case of an answer that uses more than NumPy: a solver takes milliseconds
+FOR_A_RESTART = 250  # units, when an edit has to be stopped by the clock
+CASE_SECONDS = 0.2  # for a case, unless the answer itself is slow
+
+
+class Bench:
+    def __init__(self, attempt: Attempt) -> None:
+        self._session = _EditedSession(attempt.session)
+        self.attempt = replace(attempt, session=self._session)
+        self._work_left: float = WORK
+        self._seconds_left = attempt.session.host.limits.cpu_seconds  # a net for slow answers: the count comes first
+        self._case_seconds = max(CASE_SECONDS, 4 * attempt.longest_case)
+        self._unit = WITH_A_LIBRARY if attempt.code.uses_a_library else 1
+        self._shared: dict[bytes, Reply] = {}
+
+    @property
+    def is_spent(self) -> bool:
+        return self._work_left <= 0 or self._seconds_left <= 0
+
+    def load(self, version: Version) -> bool:
+        """Returns whether it compiles."""
+        try:
+            self._session.edit({statement: _compiled(statement, node) for statement, node in version.items()})
+        except (SyntaxError, ValueError, TypeError):
+            return False
+        self._shared = {}
+        return True
+
+    def run(self, check: Check, case: str) -> Trial:
+        replies = len(self._shared)
+        trial = self.attempt.trial(check, case, self._shared, self._case_seconds)
+        was_shared = len(self._shared) == replies > 0
+        self._work_left -= (1 if was_shared else self._unit) + trial.callbacks / CALLBACKS_IN_A_UNIT
+        self._work_left -= FOR_A_RESTART if trial.is_out_of_time else 0
+        self._seconds_left -= trial.seconds
+        return trial
+
+    def close(self) -> None:
+        self._session.host.discard()  # so that the next to use it gets the student's own code
+
+
+def _compiled(statement: Statement, node: ast.stmt) -> bytes:
+    with warnings.catch_warnings(action="ignore"):
+        return marshal.dumps(compile(ast.Module([node], []), statement.code.co_filename, "exec"))
+
+
+class _EditedSession(Session):
+    """The plan as it is loaded, with some definitions made again. That is far quicker than loading it afresh."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.host, session.plan)
+        self._wanted: dict[Statement, bytes] = {}
+        self._made: dict[Statement, bytes] = {}
+        self._made_in: Any = None
+
+    def edit(self, definitions: dict[Statement, bytes]) -> None:
+        self._wanted = {statement: statement.marshalled for statement in self._made} | definitions
+
+    def prepare(self, lent: Mapping[str, Counted]) -> None:
+        super().prepare(lent)
+        if self._made_in is not self.host.end:
+            self._made_in, self._made = self.host.end, {}
+        for statement, code in self._wanted.items():
+            if self._made.get(statement, statement.marshalled) != code:
+                module = next(name for name, statements in self.plan.modules.items() if statement in statements)
+                self._made[statement] = code
+                self.host.end.request("call", ROOT, ("redefine", module, getattr(statement.node, "name", ""), code))

@@ -1,0 +1,32 @@
+"""The kinds of slip that an edit undoes, in the words that the student reads. None of them gives the edit."""
+
+from enum import StrEnum
+
+
+class Slip(StrEnum):
+    ARGUMENT = "something else in place of an argument"
+    BRACKETS = "brackets that are missing or misplaced"
+    COMPARISON = "a comparison that is not the right one"
+    CONDITION = "a condition that is not the right one"
+    COPY = "an array that is shared or changed in place, where a copy is needed"
+    DEFAULT = "a default value that is not the exercise's"
+    EXCEPTION = "an error that is not raised as the exercise asks"
+    EXTRA = "something that does not belong"
+    FACTOR = "a missing or wrong factor"
+    FLOW = "a loop that goes on or ends at the wrong time"
+    FUNCTION = "a function that is not the right one"
+    INDEX = "a wrong index, axis or transpose"
+    INTEGERS = "an array of integers, which cannot hold fractions"
+    MEASURE = "a test that measures the wrong quantity"
+    MISSING = "something that is left out"
+    NOT_FINITE = "a test that NaN or infinity gets past"
+    NUMBER = "a wrong number"
+    OFF_BY_ONE = "a count that is off by one"
+    OPERATOR = "a wrong operator"
+    ORDER = "things in the wrong order"
+    PLACE = "a statement in the wrong place"
+    POWER = "a square or a root that is missing, or one too many"
+    RETURN = "a missing `return`"
+    SIGN = "a wrong sign"
+    SIZE = "a size that does not follow the input's"
+    VARIABLE = "one variable in place of another"

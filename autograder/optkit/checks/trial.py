@@ -1,0 +1,103 @@
+"""One case of a check, run once, and what the hints need to know of it."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optkit.checks.calls import Calls
+from optkit.checks.case import run_case
+from optkit.checks.suite import Check
+from optkit.hints.symptoms import Symptom, symptom
+from optkit.values.functions import Counted, Stopped
+
+CHANGED = (
+    "Inputs must be left unchanged, but it changes {}. `x += step` and `x[i] = …` change the caller's array, "
+    "and np.asarray makes no copy: np.array does."
+)
+_forgiven: ContextVar[list[str]] = ContextVar("forgiven")
+
+
+class Flaw(AssertionError):
+    """A fault of form, beside results that may well be right. It caps the mark, and fails no other check."""
+
+
+def forgive(message: str) -> None:
+    """Notes a slip in how the result is packaged, so that the check can put it right and judge the rest.
+
+    if isinstance(result, tuple):
+        forgive("It returns a tuple. Return the path alone.")
+        result = result[0]
+    """
+    _forgiven.get([]).append(message)
+
+
+@dataclass
+class Trial:
+    check: Check
+    case: str
+    calls: Calls
+    error: BaseException | None = None  # as `run_case` gives it
+    flaw: Flaw | None = None
+    seconds: float = 0.0
+
+    def run(self, values: tuple[str, ...], seconds: float) -> "Trial":
+        """`values` are the exercises whose answer is a value."""
+        host = self.calls.session.host
+        host.seconds_left = seconds
+        slips: list[str] = []
+        token = _forgiven.set(slips)
+        try:
+            self.error = run_case(self.check, self.check.cases[self.case], self.calls, values)
+        finally:
+            _forgiven.reset(token)
+        if self.calls.changed:
+            slips.append(CHANGED.format(self.calls.changed))
+        self.flaw = Flaw(slips[0]) if slips else None
+        self.seconds = seconds - host.seconds_left
+        return self
+
+    @property
+    def problem(self) -> BaseException | None:
+        return self.error or self.flaw
+
+    @property
+    def was_run(self) -> bool:
+        return bool(self.calls.history)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return isinstance(self.error, Stopped) and self.error.out_of_time
+
+    @property
+    def returned(self) -> Any:
+        return self.calls.reply.value if self.calls.reply else None
+
+    @property
+    def returned_none(self) -> bool:
+        """Where the check wanted something else."""
+        is_call = self.was_run and self.calls.history[-1][1] == "call"
+        complains = isinstance(self.error, AssertionError) and "None" in ascii(self.error.args[:1])
+        return is_call and complains and self.returned is None
+
+    @property
+    def arguments(self) -> list[Any]:
+        return [each for _, _, args, kwargs in self.calls.history for each in (*args, *kwargs.values())]
+
+    @property
+    def callbacks(self) -> int:
+        return sum(each.calls for each in self.arguments if type(each) is Counted)
+
+    @property
+    def has_integers(self) -> bool:
+        return any(map(is_integers, self.arguments))
+
+    @cached_property
+    def symptom(self) -> Symptom:
+        return symptom(self.error, self.returned) if self.error else symptom(Flaw(), str(self.flaw))
+
+
+def is_integers(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind in "iu"

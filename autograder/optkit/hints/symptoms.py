@@ -1,0 +1,88 @@
+"""How a case failed, in a few numbers: which assertion it broke, and with what values. Wording has no part."""
+
+import traceback
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from optkit.values import Array
+from optkit.values.faults import fault_of
+
+Symptom = Sequence[float]  # the assertion, then the words and count among the values, then three sums of the numbers
+FORMAT = 2  # raise it when symptoms or the families change, so that every term file records them again
+TOLERANCE = 0.01  # wide enough for two solvers, or two orders of arithmetic, to agree
+MAX_ITEMS, MAX_DEPTH = 100, 4  # of a list or a dict, that are summed up
+KIT = str(Path(__file__).parents[1])
+
+
+@contextmanager
+def judged_by(value: Any) -> Iterator[None]:
+    """If an assertion in the block fails, known mistakes are compared by this value and not by the whole result.
+
+    with judged_by(len(path) - max_iter):  # the same for all who take a step too many, wherever their steps lead
+        assert len(path) <= max_iter + 1
+    """
+    try:
+        yield
+    except AssertionError as failure:
+        vars(failure).setdefault("got", value)
+        raise
+
+
+def symptom(error: BaseException, returned: Any) -> list[float]:
+    """A crash or a stopped call has no values, only its message. The exception's class has no part."""
+    if not isinstance(error, AssertionError) or fault_of(error):
+        fault = fault_of(error)
+        return [_checksum(fault.message if fault else "stopped")]
+    found = list(leaves(vars(error).get("got", returned)))
+    words = [leaf for leaf in found if isinstance(leaf, str)]
+    numbers = np.concatenate([[], *(leaf for leaf in found if not isinstance(leaf, str))])
+    numbers = np.arcsinh(np.nan_to_num(numbers).clip(-1e30, 1e30) * 10)  # so that no one value rules
+    sums = [numbers.sum(), np.abs(numbers).sum(), numbers @ np.cos(np.arange(numbers.size))]
+    scale = max(numbers.size, 1) ** 0.5
+    return [_checksum(_assertion(error)), _checksum(words, numbers.size), *(round(s / scale, 3) for s in sums)]
+
+
+def has_values(symptom: Symptom) -> bool:
+    return len(symptom) > 1
+
+
+def site_of(symptom: Symptom) -> float:
+    return symptom[0]
+
+
+def alike(ours: Symptom, theirs: Symptom) -> bool:
+    if list(ours[:2]) != list(theirs[:2]):
+        return False
+    room = TOLERANCE * (2 + theirs[3] / 4) if has_values(theirs) else 0
+    return all(abs(a - b) <= room for a, b in zip(ours[2:], theirs[2:], strict=True))
+
+
+def _checksum(*parts: object) -> int:
+    return zlib.crc32(ascii(parts).encode()) % 10**6
+
+
+def _assertion(error: BaseException) -> tuple[str, int]:
+    """The innermost line of the checks' own code."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not frame.f_code.co_filename.startswith(KIT) and frame.f_globals.get("__package__") == "":
+            return frame.f_code.co_name, line - frame.f_code.co_firstlineno
+    return "", 0
+
+
+def leaves(value: Any, depth: int = MAX_DEPTH) -> Iterator[Array | str]:
+    """The numbers in a value, array by array, and a word for each thing else."""
+    kind = type(value)
+    if issubclass(kind, dict):
+        value, kind = sorted(value.items(), key=lambda item: str(item[0]) if type(item[0]) in (str, int) else ""), list
+    if issubclass(kind, list | tuple) and depth:
+        for item in value[:MAX_ITEMS]:
+            yield from leaves(item, depth - 1)
+    elif issubclass(kind, np.ndarray | np.generic | int | float) and np.asarray(value).dtype.kind in "biufc":
+        yield np.real(np.asarray(value)).astype(float).ravel()
+    else:
+        yield value if kind is str else kind.__name__
