@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from optkit.values import kinds
+from optkit.values import kinds, packing
 from optkit.values.display import Array
 
 MB = 2**20
 MAX_DEPTH = 100
 ITEM_BYTES = 32  # what an item of a collection counts as, since it takes about that much memory
-PACK_FROM = 8  # items; a longer list of floats or of like arrays is written as one array
-NONE, TRUE, FALSE, INT, LONG, FLOAT, FLOAT64, TEXT, BYTES, ARRAY, SCALAR, TUPLE, LIST, PACKED, PARTS = range(15)
+PACK_FROM = 8  # items; a longer list of floats, or of like rows of them, is written as one array
+NONE, TRUE, FALSE, INT, LONG, FLOAT, FLOAT64, TEXT, BYTES, ARRAY, SCALAR, TUPLE, LIST, PARTS, PACKED = range(15)
 COUNTED, AS_INT, AS_FLOAT = struct.Struct("<BI"), struct.Struct("<Bq"), struct.Struct("<Bd")
 CONSTANTS = {NONE: None, TRUE: True, FALSE: False}
 RAW_DTYPE = re.compile(r"[<>|][biufcSU]\d{1,8}|[<>][mM]8(\[([1-9]\d{0,3})?[A-Za-z]{1,2}\])?")
@@ -86,9 +86,10 @@ class _Writer:
             self._items(TUPLE, value, depth)
         elif value is None or kind is bool:
             self.chunks.append(bytes([NONE if value is None else TRUE if value else FALSE]))
-        elif kind is list and _can_pack(value):
-            self.spend(len(value) * ITEM_BYTES)
-            self._array(PACKED, np.array(value))
+        elif kind is list and len(value) >= PACK_FROM and (layout := packing.layout_of(value)) is not None:
+            array = np.array(value)
+            self.spend(packing.items_in(array, layout) * ITEM_BYTES)
+            self._array(PACKED + layout, array)
         elif kind is list:
             self._items(LIST, value, depth)
         elif kind is int:
@@ -119,16 +120,6 @@ class _Writer:
         self.chunks.append(COUNTED.pack(tag, len(items)))
         for item in items:
             self.write(item, depth + 1)
-
-
-def _can_pack(items: list[Any]) -> bool:
-    if len(items) < PACK_FROM:
-        return False
-    types = set(map(type, items))
-    if types != {np.ndarray}:
-        return types == {float}
-    layouts = {(item.dtype, item.shape) for item in items}
-    return len(layouts) == 1 and items[0].dtype == np.float64 and items[0].ndim > 0 and 0 < items[0].size < 1000
 
 
 @lru_cache(maxsize=256)
@@ -187,10 +178,10 @@ class _Reader:
             return self._from_parts(self._items(count, depth))
         if tag == SCALAR:
             return self._array(count).reshape(())[()]
-        if tag == PACKED:
-            rows = self._array(count)
-            self.spend(len(rows) * ITEM_BYTES)
-            return rows.tolist() if rows.ndim == 1 else list(rows)
+        if tag >= PACKED:
+            array = self._array(count)
+            self.spend(packing.items_in(array, tag - PACKED) * ITEM_BYTES)
+            return packing.unpack(array, tag - PACKED)
         if tag == LONG:
             return int.from_bytes(self._take(count), "little", signed=True)
         if tag == BYTES:
