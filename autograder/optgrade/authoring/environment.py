@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from optgrade.authoring.names import imported_modules
+from optgrade.authoring.names import imported_modules, third_party
 from optgrade.errors import UserError
 from optgrade.model.course import Course, Pack
 from optgrade.model.section import FILE
@@ -87,4 +87,4 @@ def _modules(pack: Pack, files: Iterable[str]) -> set[str]:
     """The libraries that these sources import."""
     own = {path.partition("/")[0].removesuffix(".py") for path in [*pack.sources, *pack.data]}
     imported = set().union(*(imported_modules(ast.parse(pack.sources.get(file, ""))) for file in files))
-    return imported - own - sys.stdlib_module_names - {"optkit", "__main__"}
+    return third_party(imported - own)

@@ -99,8 +99,9 @@ def _add_cell(master: Master, cell: NotebookCell, number: int, settings: Setting
     shown = {
         file: image for file, image in cell.attachments.items() if f"attachment:{file}" in stub.replace("%20", " ")
     }
-    master.stub.append(replace(plain, source=stub, attachments=shown))
-    master.solved.append(replace(plain, attachments=shown))
+    if stub or code or answer:  # else it is a note for staff
+        master.stub.append(replace(plain, source=stub, attachments=shown))
+        master.solved.append(replace(plain, attachments=shown))
     master.marked.append(replace(plain, source=marked))
 
 
@@ -126,8 +127,7 @@ def _answered_exercise(parts: list[Part], place: Callable[[int], str], settings:
 
 def _note_statements(master: Master, tree: ast.Module, solutions: list[Part]) -> None:
     for node in tree.body:
-        last = node.end_lineno or node.lineno
-        solved = any(part.holds(line) for part in solutions for line in range(node.lineno, last + 1))
+        solved = any(part.overlaps(node) for part in solutions)
         if not solved:
             master.given.append(node)
         if solved or (not isinstance(node, names.DEFINITIONS) and names.mentioned(node) & master.answers.keys()):
@@ -147,10 +147,15 @@ def _stub(parts: list[Part], tree: ast.Module, settings: Settings, *, code: bool
     return "\n".join(lines).strip("\n")
 
 
+def line_prompt(line: str) -> str:
+    """What students get of a line that ends with `# SOLUTION`."""
+    assigned = ASSIGNED.match(line)
+    return f"{assigned[0].strip()} ..." if assigned else "..."
+
+
 def _code_prompt(part: Part, tree: ast.Module, settings: Settings, by_hand: bool) -> str:
     if part.region is Region.SOLVED_LINE:
-        assigned = ASSIGNED.match(part.lines[0])
-        return f"{assigned[0].strip()} ..." if assigned else "..."
+        return line_prompt(part.lines[0])
     if part.indent:
         return f"{CODE_PROMPT}\nraise NotImplementedError()"
     assignments = [node for node in tree.body if not isinstance(node, names.DEFINITIONS)]

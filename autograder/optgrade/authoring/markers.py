@@ -1,5 +1,6 @@
 """The markers in a master's cell. They say what students get, so a doubtful one is refused."""
 
+import ast
 import difflib
 import re
 from collections.abc import Callable
@@ -45,6 +46,13 @@ class Part:
     @property
     def is_solution(self) -> bool:
         return self.region in (Region.SOLUTION, Region.SOLVED_LINE)
+
+    @classmethod
+    def whole(cls, source: str) -> "Part":
+        return cls(Region.SOLUTION, 1, source.split("\n"))
+
+    def overlaps(self, node: ast.stmt) -> bool:
+        return any(map(self.holds, range(node.lineno, (node.end_lineno or node.lineno) + 1)))
 
     def holds(self, line: int) -> bool:
         return self.first <= line < self.first + len(self.lines) + (self.region in BLOCKS)

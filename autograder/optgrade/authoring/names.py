@@ -3,6 +3,7 @@
 import ast
 import builtins
 import symtable
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -57,6 +58,10 @@ def imported_modules(tree: ast.Module) -> set[str]:
         elif not isinstance(node, ast.Try | ast.If | ast.expr):
             pending += ast.iter_child_nodes(node)
     return {module.partition(".")[0] for module in modules}
+
+
+def third_party(modules: set[str]) -> set[str]:
+    return modules - sys.stdlib_module_names - {"optkit", "__main__"}
 
 
 def needed_for(wanted: Iterable[str], statements: list[ast.stmt]) -> list[ast.stmt]:

@@ -76,6 +76,32 @@ def release(assignment: str | None, root: Path | None, out: Path | None, no_sand
     click.echo(f"{out / 'nbgrader'}: run nbgrader's commands in it {PRIVATE}")
 
 
+@cli.command("import")
+@click.argument("name")
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@course_option
+@sandbox_option
+def import_assignment(name: str, source: Path, root: Path | None, no_sandbox: bool) -> None:
+    """Add an assignment from an nbgrader source folder or notebook, or from an otter master."""
+    from optgrade.services.import_assignment import import_assignment
+
+    report = import_assignment(open_course(root), name, source, confined=not no_sandbox)
+    exercises = report.settings.exercises.values()
+    by_hand = sum(exercise.points for exercise in exercises if exercise.manual)
+    click.echo(
+        f"Imported {name} from {report.tool} into solutions/{name}/ and grading.yml: {len(exercises)} exercises, "
+        f"{sum(exercise.points for exercise in exercises):g} points, {by_hand:g} of them marked by hand."
+    )
+    click.echo(
+        "These need your attention:" if report.notes else "All was carried over, and the master passes every test."
+    )
+    for note in report.notes:
+        click.echo("  - " + note.replace("\n", "\n      "))
+    click.echo(
+        f"Next, add its title and due date in grading.yml, and run `optgrade build {name}` and `optgrade release`."
+    )
+
+
 @cli.command()
 @click.argument("assignment", required=False)
 @course_option

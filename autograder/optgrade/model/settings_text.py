@@ -7,6 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from optgrade.errors import UserError
 from optgrade.files import write_atomically
 from optgrade.model.section import FILE, plain_key
 
@@ -30,6 +31,21 @@ def with_values(text: str, values: dict[Any, str]) -> str:
         anchor = f"&{node.anchor} " if node.anchor else ""
         text = text[:start] + anchor + values[node] + text[start + len(text[start:end].rstrip()) :]
     return text
+
+
+def with_assignment(text: str, name: str, entry: list[str]) -> str:
+    """Adds an assignment below the last one. `entry` has the lines under its name."""
+    assignments = top_nodes(text)["assignments"]
+    if assignments.flow_style:
+        raise UserError(f"{FILE}: write each assignment on lines of its own, so that one can be added below them.")
+    lines = text.splitlines()
+    indent = " " * assignments.value[0][0].start_mark.column
+    end = assignments.end_mark.line + (assignments.end_mark.column > 0)
+    while not lines[end - 1].strip() or lines[end - 1].startswith("#"):  # these belong to the next key
+        end -= 1
+    lines[end:end] = ["", f"{indent}{name}:", *(f"{indent}  {line}" for line in entry)]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return newline.join(lines) + newline
 
 
 def save(course: Path, text: str) -> None:

@@ -1,0 +1,1 @@
+"""Assignments that were written for nbgrader or otter, converted into a folder of solutions/."""
