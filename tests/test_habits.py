@@ -149,6 +149,11 @@ def test_a_plain_mistake_is_not_held_for_what_lies_beside_it(grade, beside):
     assert (result.total, result.holds) == (4, ())
 
 
+def test_top_level_code_may_call_an_answer_that_the_reference_stands_in_for(grade):
+    variance = "ONE = mean(np.ones(2))\n" + VARIANCE.replace("- 1)", "- ONE)")
+    assert [each.score for each in grade(notebook("def mean(x):\n    return None", variance)).exercises] == [0, 6]
+
+
 def test_rich_text_gets_no_mark(grade):
     result = grade("{\\rtf1\\ansi\\\n" + RIGHT.replace("\n", "\\\n") + "}", "samples.py")
     assert result.status is Status.RICH_TEXT and "word processor" in result.detail

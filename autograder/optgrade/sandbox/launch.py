@@ -25,8 +25,8 @@ ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_
 
 
 class NoSandbox(UserError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"Refusing to grade, as student code cannot be confined: {cause}. {WAYS_OUT}")
+    def __str__(self) -> str:
+        return f"Refusing to grade, as student code cannot be confined: {self.args[0]}. {WAYS_OUT}"
 
 
 class Disturbed(BaseException):

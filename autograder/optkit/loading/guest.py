@@ -88,8 +88,9 @@ class Guest:
         self._inputs: list[_Input] = []
         end.lent[ROOT] = lambda method, *args: self.methods[method](*args)
 
-    def load(self, program: dict[str, Any], borrowed: list[str], announce: Callable[[int], None]) -> list[Any]:
-        faults = self.runner.load(program, {name: self._forwarder(name) for name in borrowed}, announce)
+    def load(self, program: dict[str, Any], lent: dict[str, Any], announce: Callable[[int], None]) -> list[Any]:
+        self._lent = lent  # top-level code may call them too
+        faults = self.runner.load(program, {name: self._forwarder(name) for name in lent}, announce)
         self.namespace = self.runner.namespace
         return [(number, tuple(fault)) for number, fault in faults]
 

@@ -1,4 +1,4 @@
-"""A student's file as one sequence of statements, beside the lesson that it grew from."""
+"""A file's cells as one sequence of statements."""
 
 import re
 from bisect import bisect

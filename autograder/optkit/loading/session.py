@@ -39,7 +39,7 @@ class Host(ABC):
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.seconds_left = 0.0
-        self.loaded: tuple[Plan, list[str]] | None = None  # with the names that the reference stands in for
+        self.loaded: tuple[Plan, Mapping[str, Counted]] | None = None  # with the reference's stand-ins
         self.has_seen_inputs = False
         self.stuck: dict[Statement, tuple[float, Fault]] = {}  # statements that did not end, and in what time
         self._end: CheckEnd | None = None
@@ -68,12 +68,12 @@ class Session:
 
     def prepare(self, lent: Mapping[str, Counted]) -> None:
         """Loads the plan unless it is loaded. That is not counted in the time for the checks."""
-        wanted = (self.plan, sorted(lent))
+        wanted = (self.plan, lent)
         if self.plan.is_running or self.host.loaded == wanted:
             return
         seconds = self.host.seconds_left
         try:
-            self.plan.never_ends = self.plan.never_ends or not self._load(wanted[1])
+            self.plan.never_ends = self.plan.never_ends or not self._load(lent)
         finally:
             self.host.seconds_left = seconds
         if self.plan.never_ends:
@@ -100,15 +100,21 @@ class Session:
                 return Reply(fault=fault)
             raise
 
-    def _load(self, borrowed: list[str]) -> bool:
+    def _reuse_process(self, lent: Mapping[str, Counted]) -> int:
+        """Returns how many of the plan's statements have been run already."""
+        if self.host.loaded:
+            earlier, earlier_lent = self.host.loaded
+            if self.plan.continues(earlier) and earlier_lent == lent:
+                self.plan.failed |= earlier.failed
+                return len(earlier.statements)
+            if earlier is not self.plan and (earlier.note or earlier.patient):
+                self.host.discard()  # its statements may have changed a library, as `np.seterr` does
+        return 0
+
+    def _load(self, lent: Mapping[str, Counted]) -> bool:
         """Leaves out a statement that hangs or crashes, and tries again. Returns whether it loaded."""
         host, plan = self.host, self.plan
-        start = 0
-        if host.loaded and plan.continues(host.loaded[0]) and host.loaded[1] == borrowed:
-            start = len(host.loaded[0].statements)
-            plan.failed |= host.loaded[0].failed
-        elif host.loaded and host.loaded[0] is not plan:
-            host.discard()  # another plan's statements may have changed a library
+        start = self._reuse_process(lent)
         seconds = host.limits.load_seconds if plan.patient else min(QUICK_SECONDS, host.limits.load_seconds)
         statements = plan.statements
         skip = {statement for statement, (given, _) in host.stuck.items() if given >= seconds}
@@ -121,7 +127,7 @@ class Session:
             clock, may_tell = _StepClock(statements), not host.has_seen_inputs
             host.seconds_left = seconds
             try:
-                faults = self._run(plan.program(skip, start), borrowed, clock, statements)
+                faults = self._run(plan.program(skip, start), lent, clock, statements)
             except Stopped as stop:
                 host.discard()
                 start = 0
@@ -129,17 +135,19 @@ class Session:
                     host.stuck[culprit] = (seconds, TOO_SLOW) if stop.out_of_time else (float("inf"), ENDED)
                     skip.add(culprit)
                 continue
-            if may_tell:  # or an error's message could give away the hidden cases
+            if may_tell:
                 plan.failed |= faults
+            else:  # an error's own words could give away the hidden cases
+                plan.failed = {statement: fault.wordless() for statement, fault in faults.items()} | plan.failed
             plan.has_loaded = True
             return True
         return False
 
     def _run(
-        self, program: dict[str, Any], borrowed: list[str], clock: "_StepClock", statements: list[Statement]
+        self, program: dict[str, Any], lent: Mapping[str, Counted], clock: "_StepClock", statements: list[Statement]
     ) -> dict[Statement, Fault]:
         try:
-            faults = self.host.end.request("call", ROOT, ("load", program, borrowed, clock.start))
+            faults = self.host.end.request("call", ROOT, ("load", program, dict(lent), clock.start))
             self.host.release()
             if type(faults) is not list:
                 raise Garbled

@@ -50,7 +50,7 @@ def unsaved(namespace: dict[str, Any], saved: Work) -> list[str]:
     ran = Work(cells, saved.notebook)
     in_file = {ast.dump(statement.node) for statement in saved.script.statements}
     used = {name for exercise in saved.notebook.exercises for s in ran.touching(exercise) for name in s.binds}
-    blank = {ast.dump(s.node) for s in ran.statements if s.is_stub or s.is_import or s.text in ran.lesson}
+    blank = {ast.dump(s.node) for s in ran.outline.statements if s.is_stub or s.is_import or s.text in ran.lesson}
     return [name for name, code in _definitions(cells).items() if name in used and code not in in_file | blank]
 
 

@@ -38,6 +38,10 @@ class Fault(NamedTuple):
     def is_a(self, kind: str) -> bool:
         return kind in self.kinds.split()
 
+    def wordless(self) -> "Fault":
+        """Only its built-in classes, with nothing that the student's code could have chosen to say."""
+        return Fault(" ".join(kind for kind in self.kinds.split()[:4] if kind in KNOWN) or "Exception")
+
     @property
     def is_placeholder(self) -> bool:
         """Whether a `raise NotImplementedError()` was reached. A library's own does not count."""
