@@ -1,7 +1,7 @@
 """Downloads and grade exports of learning management systems in, and their upload files out."""
 
 from optgrade.lms.downloads import read_downloads
-from optgrade.lms.identity import lasting_ids
+from optgrade.lms.identity import joint_work, lasting_ids
 from optgrade.lms.matching import match_students
 from optgrade.lms.merge import for_another_assignment, merge_rosters
 from optgrade.lms.names import squashed
@@ -18,6 +18,7 @@ __all__ = [
     "Uploads",
     "build_uploads",
     "for_another_assignment",
+    "joint_work",
     "lasting_ids",
     "match_students",
     "merge_rosters",

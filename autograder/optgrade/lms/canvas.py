@@ -163,8 +163,13 @@ def _feedback(mark: UploadMark, submission: Submission, own_roster: bool) -> Fee
 
 
 def _audience(match: Match, submission: Submission, own_roster: bool) -> object:
-    """A comment goes to the whole group, even where each member is graded alone. Their files then have one id."""
-    return (submission.lms, submission.attempt or submission.id)
+    """A comment goes to the whole group, even where each member is graded alone."""
+    return submission.lms, _joint_id(submission)
+
+
+def _joint_id(submission: Submission) -> object:
+    """The members' copies of a file have one id."""
+    return submission.attempt or submission.id
 
 
 def _is_group_work(match: Match, submission: Submission) -> bool | None:
@@ -183,5 +188,6 @@ CANVAS: System = System(
     _audience,
     _is_group_work,
     internal_ids=True,
+    joint_id=_joint_id,
     one_mark_per_group=True,
 )

@@ -76,4 +76,4 @@ def _emptied(history: re.Match[bytes]) -> bytes:
     return b"  :history: [" + b"x, " * history[0].count(b"\n  - ") + b"]\n"
 
 
-GRADESCOPE: System = System("gradescope", _find_files)
+GRADESCOPE: System = System("gradescope", _find_files, joint_id=lambda submission: submission.label)

@@ -2,6 +2,7 @@
 
 from optgrade.lms.records import Match
 from optgrade.lms.systems import SYSTEMS
+from optgrade.model.submissions import Submission
 
 
 def lasting_ids(match: Match) -> list[tuple[str, str]]:
@@ -19,3 +20,9 @@ def lasting_ids(match: Match) -> list[tuple[str, str]]:
     if match.name and not ids:
         ids.append(("", match.name))
     return list(dict.fromkeys(ids))
+
+
+def joint_work(submission: Submission) -> object:
+    """Equal for the copies of a group's work, where a download has one for each member."""
+    system = SYSTEMS.get(submission.lms)
+    return submission.lms, system.joint_id(submission) if system else submission.id

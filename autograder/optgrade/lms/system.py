@@ -79,6 +79,7 @@ class System:
     ids_exported: bool = True  # they are the first id of each row of its export
     ids_last: bool = True  # they name the same student in every assignment
     same_student: Callable[[Submission, RosterRow], bool] = lambda submission, row: True  # given equal ids
+    joint_id: Callable[[Submission], object] = lambda submission: submission.id  # equal for each member's copy
     partial_attempts: bool = False  # an attempt may hold only the files that changed
     one_mark_per_group: bool = False  # importing one member's mark gives it to all
 
