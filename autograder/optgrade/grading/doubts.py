@@ -43,6 +43,8 @@ def holds(assessment: Assessment) -> Iterator[Hold]:
 
 
 def _doubts(name: str, attempt: Attempt, work: Work) -> Iterator[tuple[str, str]]:
+    if attempt.session.plan.never_ends:
+        yield LOADING, "the file's top-level code did not end, whichever statements were left out."
     touching = work.touching(name)
     lacks_a_name = any(missing_name(fault, name) for fault in attempt.faults) or attempt.suite.is_free_form
     defined = {name}.union(*(statement.uses for statement in touching))

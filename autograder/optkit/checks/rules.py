@@ -5,6 +5,7 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def broken_rule(name: str, exercise: Exercise, plan: Plan, borrowed: Collection[
     """The answers in `borrowed` are not the student's own here, so what they use does not count."""
     if not (exercise.forbid or exercise.require):
         return None
-    uses = _Reader(plan).uses_of(name, borrowed)
+    uses = _reader(plan).uses_of(name, borrowed)
     for rule in exercise.forbid:
         if place := next((place for used, place in uses.items() if _falls_under(used, rule)), None):
             what = "loops or comprehensions" if rule == LOOPS else rule
@@ -43,22 +44,25 @@ def _falls_under(used: str, rule: str) -> bool:
     return used.startswith(f"{rule}.") or used == rule
 
 
+@lru_cache(maxsize=4)
+def _reader(plan: Plan) -> "_Reader":
+    return _Reader(plan)
+
+
 class _Reader:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.setters: dict[str, list[Statement]] = defaultdict(list)
+        self.setters: dict[str, list[Statement]] = defaultdict(list)  # since the last one that replaced the name
         self.starred: list[str] = []
         for statement in plan.statements:
             if isinstance(statement.node, ast.ImportFrom) and statement.sets_any_name:
                 self.starred.append(statement.node.module or "")
             if self._imports_own_module(statement):
                 continue
-            is_simple = statement.is_definition or statement.is_import or isinstance(statement.node, ast.Assign)
-            for name in statement.binds | (set() if statement.is_definition else statement.alters):
-                replaces = (
-                    is_simple and name in statement.binds and (statement.is_definition or name not in statement.uses)
-                )
-                self.setters[name] = [statement] if replaces else [*self.setters[name], statement]
+            for name in statement.binds if statement.is_definition else statement.binds | statement.alters:
+                if _replaces(statement, name):
+                    self.setters[name].clear()
+                self.setters[name].append(statement)
 
     def _imports_own_module(self, statement: Statement) -> bool:
         node = statement.node
@@ -136,6 +140,12 @@ class _Reader:
             for meaning in _aliases([last.node]).get(name, []):
                 found |= self._full_names(meaning, last, {}, depth + 1)
         return found
+
+
+def _replaces(statement: Statement, name: str) -> bool:
+    """Whether it gives the name a value that owes nothing to its earlier one."""
+    is_fresh = isinstance(statement.node, ast.Assign) and name in statement.binds - statement.uses
+    return statement.is_definition or statement.is_import or is_fresh
 
 
 def _exports(module: str, name: str) -> bool:

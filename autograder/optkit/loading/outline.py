@@ -24,12 +24,15 @@ class Outline:
         self.cells: list[int | None] = list(range(self.start))
         self.cells += [None if cell is None else self.start + cell for cell in script.cells]
         self.own: set[int] = set()  # what the student wrote
+        self._definitions: dict[str, list[int]] = {}
         self.blanks: set[int] = set()  # exercises as they were handed out, which must not replace an answer above
         for position, statement in enumerate(script.statements, self.start):
             if self._is_blank(statement):
                 self.blanks.add(position)
             elif statement.text not in self._given:
                 self.own.add(position)
+                for name in statement.binds:
+                    self._definitions.setdefault(name, []).append(position)
         self.needs = self.needs_among(range(self.end))
 
     def at(self, positions: Iterable[int]) -> list[Statement]:
@@ -41,7 +44,7 @@ class Outline:
 
     def definitions(self, name: str) -> list[int]:
         """The student's own statements that set the name."""
-        return [position for position in sorted(self.own) if name in self.statements[position].binds]
+        return self._definitions.get(name, [])
 
     def checks(self, exercise: str) -> list[int]:
         """Where the exercise is checked. An import may have put its notebook's name in front of its own."""

@@ -55,7 +55,7 @@ class Plan:
     @property
     def is_cut_short(self) -> bool:
         """Whether a statement was left out for its time."""
-        return any(fault.is_a("TooSlow") for fault in self.failed.values())
+        return self.never_ends or any(fault.is_a("TooSlow") for fault in self.failed.values())
 
     def continues(self, other: "Plan") -> bool:
         """Whether a kernel that has run the other need only go on to have run this one."""

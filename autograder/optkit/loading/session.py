@@ -17,6 +17,7 @@ from optkit.values.functions import Counted, Stopped
 from optkit.values.line import ROOT, CheckEnd
 
 LOAD_TRIES = 4
+SECONDS_A_STEP = 1e-4  # our own cost of running a statement by itself, which is not the student's
 OUT_OF_TIME = "It was still running when its time was up, and was stopped. Does every loop end?"
 INTERFERED = "It interfered with the process that runs it, and was stopped."
 TOO_SLOW, ENDED = Fault("TooSlow", "it ran too long"), Fault("Ended", "it ended the process")
@@ -125,7 +126,7 @@ class Session:
                 skip |= host.stuck.keys()
             plan.failed |= {statement: host.stuck[statement][1] for statement in statements if statement in skip}
             clock, may_tell = _StepClock(statements), not host.has_seen_inputs
-            host.seconds_left = seconds
+            host.seconds_left = seconds + SECONDS_A_STEP * len(statements)
             try:
                 faults = self._run(plan.program(skip, start), lent, clock, statements)
             except Stopped as stop:

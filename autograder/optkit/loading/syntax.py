@@ -14,13 +14,16 @@ PYLAB = (
 MAGICS = {
     re.compile(r"(\s*(?:\w[\w, ]*=\s*)?)(?:%(?:time|prun)|time)[ \t]+(?:-\w[ \t]+)*(?=\S)"): r"\1",
     re.compile(r"(\s*)%?run[ \t]+(?:-\w[ \t]+)*['\"]?(?:[\w.]*/)*(\w+)\b.*"): r"\1from \2 import *",
+    re.compile(r"(\s*)%%[A-Za-z].*"): r"\1raise SyntaxError('a %% command must be the first line of its cell')",
     re.compile(r"(\s*)%pylab\b.*"): rf"\1{PYLAB}",
     re.compile(
-        r"(\s*)(?:%{1,2} ?[A-Za-z]|![^=]|\?|[\w.*]+\?{1,2}\s*$|\w[\w, ]*=\s*[!%]|(?:pip3?|conda|cd|ls) ).*"
+        r"(\s*)(?:% ?[A-Za-z]|![^=]|\?|[\w.*]+\?{1,2}\s*$|\w[\w, ]*=\s*[!%]|(?:pip3?|conda|cd|ls) ).*"
     ): r"\1pass",
 }
 PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:| +\.\.\.:)(?: |$)", re.M)
-EXPORTED_MAGIC = re.compile(r"""get_ipython\(\)\.run_line_magic\('(time|prun|run|pylab)', (['"].{0,2000})\)$""", re.M)
+EXPORTED_MAGIC = re.compile(
+    r"""get_ipython\(\)\.run_line_magic\('(time|prun|run|pylab|%\w+)', (['"].{0,2000})\)$""", re.M
+)
 CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 OTHER_LANGUAGES = re.compile(r"bash|sh|script|html|HTML|javascript|js|latex|markdown|svg|writefile|file|sql|R|perl")
 RUN_IN_PLACE = ("time", "capture", "prun")  # the cell magics that leave their cell's names behind
