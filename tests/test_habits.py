@@ -192,6 +192,11 @@ def test_waiting_between_calls_to_the_grader_counts(grade):
     assert "time was up" in describe(result.exercises[1]) and not result.holds
 
 
+def test_an_answer_that_is_slow_to_fail_is_not_held(grade):
+    result = grade(in_mean(f"{burning(0.35)}\nreturn 0"))
+    assert (result.total, result.holds) == (6, ())
+
+
 def test_an_endless_loop_on_one_input_spares_the_others(grade):
     assert grade(in_mean("while len(x) == 8: pass")).exercises[0].score == 2.93
 

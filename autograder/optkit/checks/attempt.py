@@ -28,6 +28,7 @@ ONLY_LATER = "It passes this call by itself, and fails it after other calls. Doe
 RULES = "Keeps to the exercise's rules."
 FORM = "Leaves its inputs unchanged, and returns its result in the stated form."
 FORM_CAP = 70  # the most, in percent, that an answer with a flaw of form earns
+MAX_KEPT_BYTES = 2**24  # of what failing cases returned, for the hints
 MAX_OVERRUNS_FROM_THE_START = 3  # an answer that has ended on none of them is taken to end on nothing
 
 
@@ -50,15 +51,18 @@ class Attempt:
     is_unsteady: bool = False  # a case that failed has passed when run again
     _shared: dict[bytes, Reply] = field(default_factory=dict)
     _seconds_left: float = 0.0
+    _passing_seconds: float = 0.0  # spent in this run on cases that passed
+    _failing_bytes: int = 0  # that came back in cases that failed
     _has_run_code: bool = False  # and not only a placeholder
 
     def run(self, *, public: bool) -> None:
         host = self.session.host
         if not self.overruns:
             self._seconds_left = host.limits.cpu_seconds * host.grace
+        self._passing_seconds = 0.0
         for check in self.suite.public if public else self.suite.hidden:
             self._run_check(check)
-        self.is_slow |= not self.overruns and self._seconds_left < host.limits.cpu_seconds * (host.grace - 1)
+        self.is_slow |= self._passing_seconds > host.limits.cpu_seconds
 
     def trial(
         self, check: Check, case: str, shared: dict[bytes, Reply], seconds: float, kind: type[Calls] = Calls
@@ -178,13 +182,19 @@ class Attempt:
         if never_ends or (self.overruns and self._seconds_left <= 0):
             return Trial(check, case, Calls(self.session, {}, {}, in_place=False), Stopped(NOT_RUN))
         limit = self.session.host.limits.cpu_seconds
-        allowed = _brief(limit) if self.overruns else self._seconds_left
+        allowed = max(0 if self.overruns else self._seconds_left, _brief(limit))
         trial = self.trial(check, case, self._shared, allowed)
         self.cases_run += 1
         self._seconds_left -= trial.seconds
+        if not trial.error:
+            self._passing_seconds += trial.seconds
+        elif self._failing_bytes > MAX_KEPT_BYTES:
+            trial.forget_values()
+        else:
+            self._failing_bytes += trial.calls.received
         if trial.is_out_of_time:
             if not self.overruns:
-                self.is_slow |= allowed < limit  # the cases before it, which did end, took much of the time
+                self.is_slow |= self._passing_seconds > limit / 2  # so it may have been slow, and not endless
                 self._seconds_left = limit
             self.overruns += 1
         else:

@@ -33,6 +33,7 @@ class Calls:
         self.history: list[tuple[str, str, tuple[Any, ...], dict[str, Any]]] = []
         self.reply: Reply | None = None  # to the latest request
         self.changed = ""  # the first array that was changed although it must not be
+        self.received = 0  # bytes
         self.may_tell_more = False  # whether what came back could hold the inputs of other cases
         self.leaves_traces = False  # in the student's namespace
         self.echo: tuple[Callable[[str], Any], int] | None = None
@@ -53,7 +54,7 @@ class Calls:
         reply = self.shared.get(key) or self._request(name, operation, args, kwargs)
         self.reply = reply
         self.may_tell_more |= self.session.host.has_seen_inputs or key in self.shared
-        if once and not self.session.host.end.has_borrowed:
+        if once and self.received < MB and not self.session.host.end.has_borrowed:
             self.shared[key] = reply
         for counted in self._counted:
             counted.enforce_budget()
@@ -100,6 +101,7 @@ class Calls:
             output_limit = self.echo[1] if self.echo else MAX_OUTPUT
             self._number += 1
             reply = self.session.perform(self._number - 1, name, operation, args, kwargs, self.lent, output_limit)
+            self.received += end.received - received
             self._iterated += end.received - received if operation == "next" else 0
             if self._iterated > MAX_ITERATED * host.limits.value_mb * MB:
                 raise Stopped("It kept yielding values, far more than this case needs. Does every loop end?")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optkit.checks.calls import Calls
-from optkit.checks.case import run_case
+from optkit.checks.case import complaint, run_case
 from optkit.checks.suite import Check
 from optkit.hints.symptoms import Symptom, symptom
 from optkit.values.functions import Counted, Stopped
@@ -58,6 +58,12 @@ class Trial:
         self.flaw = Flaw(slips[0]) if slips else None
         self.seconds = seconds - host.seconds_left
         return self
+
+    def forget_values(self) -> None:
+        """Frees what came back. An assertion's traceback holds that too."""
+        self.calls.reply = None
+        if isinstance(self.error, AssertionError):
+            self.error = AssertionError(complaint(self.error))
 
     @property
     def problem(self) -> BaseException | None:

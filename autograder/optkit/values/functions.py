@@ -63,7 +63,7 @@ class Counted:
 
 
 def _as_array(argument: Any) -> Any:
-    if type(argument) in (list, tuple, np.matrix):
+    if type(argument).__name__ in ("list", "tuple", "matrix", "Series"):
         with suppress(ValueError, TypeError):
             if (array := np.array(argument)).dtype.kind in "biufc":
                 return array
