@@ -6,8 +6,30 @@ from optkit.checks import Picture, contours, frame_around, layer
 
 
 def paths(run, path):
-    """The student's path beside a right one: on the level lines if it is in the plane, and by its gradients."""
+    """The student's path beside a right one: on the level lines if it is in the plane, and by its gradients.
+
+    Two paths that look the same would belie the text, which says that they differ, so those are not drawn.
+    """
+    if (
+        path.shape == run.expected.shape
+        and np.abs(path - run.expected).max() < 0.01 * np.ptp(run.expected, axis=0).max()
+    ):
+        return []
     return [_on_contours(run, path), _convergence(run, path)] if path.shape[1] == 2 else [_convergence(run, path)]
+
+
+def values(run, path):
+    """f along the student's path, with the steps that raise it. The gradient may well shrink while f grows."""
+    curve = np.column_stack([np.arange(len(path)), run.cost.f(path)])
+    rising = np.flatnonzero(np.diff(curve[:, 1]) > 0)
+    if not (len(rising) and np.isfinite(curve).all()):
+        return []
+    shown = curve[: rising[0] + 2]
+    layers = [
+        layer("lines", "yours", "your path", shown),
+        layer("lines", "wrong", f"step {rising[0] + 1}, which raises f", shown[-2:]),
+    ]
+    return [Picture("f along your path", layers, frame_around(shown, margin=0.05), "step", "f")]
 
 
 def _on_contours(run, path):

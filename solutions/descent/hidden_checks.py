@@ -202,10 +202,14 @@ def test_armijo_refuses(armijo, d):
 def path_from(method, run):
     """The path whose steps are to be judged. The feedback draws it if an assertion in the block fails."""
     path = run.path_of(method)
-    if not np.allclose(path[0], run.theta0, rtol=1e-14, atol=0):  # other checks charge for leaving out theta0
-        path = np.vstack([run.theta0, path])
+    has_start = np.allclose(path[0], run.theta0, rtol=1e-14, atol=0)  # other checks charge for leaving out theta0
     with illustrated(drawings.paths, run, path):
-        yield path
+        yield path if has_start else np.vstack([run.theta0, path])
+
+
+def assert_falls(run, path):
+    with illustrated(drawings.values, run, path):
+        assert_lowers_f(run, path)
 
 
 def assert_whole_run(method, run, slack=2):
@@ -377,14 +381,14 @@ def test_damped_newton_saddles_lower(damped_newton, saddle_run):
     """Where H is not positive definite, lowers f at every step."""
     with path_from(damped_newton, saddle_run) as path:
         assert_moves(path)
-        assert_lowers_f(saddle_run, path)
+        assert_falls(saddle_run, path)
 
 
 @pytest.mark.weight(3)
 def test_damped_newton_awkward(damped_newton, awkward_run):
     """Lowers f at every step, also where a full step overshoots or H is singular."""
     with path_from(damped_newton, awkward_run) as path:
-        assert_lowers_f(awkward_run, path)
+        assert_falls(awkward_run, path)
         assert_damped_directions(awkward_run, path)
 
 
@@ -401,7 +405,7 @@ def test_damped_newton_recovers(damped_newton, recovery_run):
     """Regains Newton's speed once H is positive definite: early damping does not stay on."""
     with path_from(damped_newton, recovery_run) as path:
         assert_damped_directions(recovery_run, path)
-        assert_lowers_f(recovery_run, path)
+        assert_falls(recovery_run, path)
         # How fast a rule crosses the region that needs damping is its own affair.
         unfinished = path[recovery_run.gradient_norms(path) > recovery_run.tol]
         convex = int(np.sum(np.linalg.eigvalsh(recovery_run.cost.hess_f(unfinished))[:, 0] > 0))

@@ -71,8 +71,9 @@ class Run:
 
     def path_of(self, method):
         # The budgets only end endless loops. They leave room for the most lavish search for a step or for λ.
-        steps = self.options.get("max_iter", 200)
-        budgets = {"f": 2000 + 100 * steps, "grad_f": 500 + 50 * steps, "hess_f": 20000}
+        enough = 40 if self.expected is None else 20 + 10 * len(self.expected)
+        steps = min(self.options.get("max_iter", 200), enough)
+        budgets = {"f": 2000 + 100 * steps, "grad_f": 500 + 50 * steps, "hess_f": 2000 + 100 * steps}
         functions = [
             Counted(getattr(self.cost, name), budgets[name], f"{self.cost}.{name}")
             for name in FUNCTIONS_TAKEN[method.name]

@@ -68,7 +68,6 @@ class Screening:
 
     def _record(self, name: str) -> list[tuple[str, Fingerprint]]:
         master, suite = self.pack.sources["master.py"], self.assignment.suites[name]
-        cases = sum(len(check.cases) for check in (*suite.public, *suite.hidden))
         own = []
         for mistake in self.assignment.mistakes:
             if mistake.exercise == name:
@@ -82,7 +81,7 @@ class Screening:
             if seen and not any(is_twin(seen, other) for _, other in known if any(map(has_values, other.values()))):
                 known.append((hint, seen))
         for hint, seen in own:
-            if [match.hint for match in recognise(seen, known, cases)] not in ([hint], []):
+            if [match.hint for match in recognise(seen, known)] not in ([hint], []):
                 self._confused.append(f"{name}'s mistake {hint!r}")
         return known
 

@@ -55,6 +55,9 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
 
 def _search(attempt: Attempt, known: Known, diagnosis: Diagnosis) -> None:
     repairs = Search(attempt, known).repairs(diagnosis.failed) if attempt.code.definitions else []
+    if len(repairs) == 1 and not repairs[0].rest.failed and diagnosis.in_part:  # so there is only one mistake
+        diagnosis.mistakes = [hint for hint in diagnosis.mistakes if hint not in diagnosis.in_part]
+        diagnosis.explained.clear()
     for repair in repairs:
         diagnosis.findings.append(_finding(repair, attempt, diagnosis, alone=len(repairs) == 1))
     last = repairs[-1].rest if repairs else diagnosis

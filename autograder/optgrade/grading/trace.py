@@ -1,5 +1,6 @@
 """The trace: the first step or call at which an answer parts from a right one, on the case that its page shows."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from optgrade.grading.assignment import Assignment
 from optkit.checks.attempt import Attempt
-from optkit.checks.calls import Calls
 from optkit.checks.compare import Mismatch
+from optkit.checks.trial import Trial
 from optkit.records import Finding, Source
 from optkit.values import show
 from optkit.values.functions import Counted
 
+AGREEMENT = 2  # calls that must agree first: an answer that parts at once may just be going another way
 MAX_CALLS = 200  # that are compared, of each function
 
 
@@ -22,8 +24,8 @@ def trace(attempt: Attempt, assignment: Assignment) -> list[Finding]:
         return []
     text = _first_wrong_row(first.error) if isinstance(first.error, Mismatch) else ""
     if not text and first.callbacks and first.calls.history[-1][:2] == (attempt.suite.name, "call"):
-        again = attempt.trial(first.check, first.case, {}, attempt.session.host.limits.cpu_seconds, _Recording)
-        text = _first_other_call(again.calls, getattr(assignment.reference, attempt.suite.name))
+        again = attempt.trial(first.check, first.case, {}, attempt.session.host.limits.cpu_seconds, _recorded)
+        text = _first_other_call(again, getattr(assignment.reference, attempt.suite.name))
     return [Finding(Source.TRACE, text)] if text else []
 
 
@@ -38,19 +40,20 @@ def _first_wrong_row(mismatch: Mismatch) -> str:
     return f"In {mismatch.what}, all is right until {unit} {row}, and wrong from there on."
 
 
-def _first_other_call(calls: Calls, reference: Callable[..., Any]) -> str:
+def _first_other_call(trial: Trial, reference: Callable[..., Any]) -> str:
     """Only the right answer's points are quoted: the student's process has seen hidden cases."""
-    _, _, args, kwargs = calls.history[-1]
-    given = [_recorded(each.function.function) if _is_recorded(each) else each for each in args]
-    reference(*(np.array(each) if type(each) is np.ndarray else each for each in given), **kwargs)
-    pairs: list[tuple[Any, Any]] = [pair for pair in zip(args, given, strict=True) if _is_recorded(pair[0])]
-    for theirs, ours in pairs:
-        for count, point in enumerate(ours.function.points):
-            if not any(_is_same(point, other) for other in theirs.function.points):
-                missed = f"a right answer calls {theirs.name} at {show(point)}, and yours never does"
-                return f"In the first case below, {missed}." + (
-                    f" Up to there, {count} of its calls agree." * (count > 1)
-                )
+    _, _, args, kwargs = trial.calls.history[-1]
+    recorders = [each for each in args if type(each) is Counted]
+    ours = {id(each): _Recorder(vars(each.function)["function"]) for each in recorders}
+    reference(*(ours.get(id(each)) or copy.copy(each) for each in args), **kwargs)
+    for each in recorders:
+        theirs = vars(each.function)["points"]
+        is_shared = [any(_is_same(point, other) for other in theirs) for point in ours[id(each)].points]
+        if False in is_shared and (count := is_shared.index(False)) >= AGREEMENT:
+            return (
+                f"In the first case below, it calls {each.name} at the first {count} points that a right answer does. "
+                f"That goes on to {show(ours[id(each)].points[count])}, and yours never gets there."
+            )
     return ""
 
 
@@ -72,18 +75,7 @@ class _Recorder:
         return self.function(*args, **kwargs)
 
 
-def _recorded(function: Callable[..., Any], budget: int = 10**5, name: str = "") -> Counted:
-    return Counted(_Recorder(function), budget, name)
-
-
-def _is_recorded(argument: Any) -> bool:
-    return type(argument) is Counted and isinstance(argument.function, _Recorder)
-
-
-class _Recording(Calls):
-    def perform(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any], **how: Any) -> Any:
-        args, kwargs = self._with_counters(args, kwargs)
-        recorded = tuple(
-            _recorded(each.function, each.budget, each.name) if type(each) is Counted else each for each in args
-        )
-        return super().perform(name, operation, recorded, kwargs, **how)
+def _recorded(argument: Any) -> Any:
+    if type(argument) is Counted:
+        return Counted(_Recorder(argument.function), argument.budget, argument.name)
+    return argument

@@ -13,6 +13,7 @@ from optgrade.model.policy import Policy
 from optgrade.model.results import Result, Status
 from optgrade.pages.rendering import render
 from optkit.records import ExerciseResult, Outcome
+from optkit.text import causes
 
 BINS = 10
 # Our own failures first, then held marks, work with no mark (2), doubts about a mark, and the absent.
@@ -68,14 +69,21 @@ class Overview:
         self.policy, self.loose_ends, self.decisions = policy, loose_ends, decisions
         self.lines: list[Line] = []
         self.tallies: defaultdict[str, Tally] = defaultdict(Tally)
-        self.mistakes: Counter[tuple[str, str]] = Counter()
+        self._by_mistake: defaultdict[tuple[str, str], list[Line]] = defaultdict(list)
 
     def add(self, mark: Mark, result: Result, page: str) -> None:
         self.lines.append(Line(mark, quote(page), bool(result.code or result.written)))
         for exercise in result.exercises:
             self.tallies[exercise.name].add(exercise, mark.scores.get(exercise.name, 0))
             if exercise.outcome is Outcome.FAILED:
-                self.mistakes[exercise.name, _mistake(exercise)] += 1
+                for cause in causes(exercise):
+                    self._by_mistake[exercise.name, cause].append(self.lines[-1])
+
+    @property
+    def mistakes(self) -> list[tuple[str, str, list[Line]]]:
+        """Each exercise and mistake with the students who made it, the commonest first."""
+        groups = [(exercise, cause, lines) for (exercise, cause), lines in self._by_mistake.items()]
+        return sorted(groups, key=lambda group: -len(group[2]))
 
     def spread(self) -> Spread:
         return Spread([line.mark.total for line in self.lines if line.mark.total is not None], self.policy.out_of)
@@ -101,10 +109,3 @@ class Overview:
         cells = [mark.label, status, mark.total, *scores, *(remark or None for remark in remarks)]
         links = {0: f"feedback/{line.link}"}
         return {"cells": cells, "links": links, "code": f"code/{line.link}" if line.has_code else None}
-
-
-def _mistake(exercise: ExerciseResult) -> str:
-    if exercise.mistakes:
-        return exercise.mistakes[0]
-    first = exercise.failed_checks[0].title if exercise.failed_checks else "none"
-    return exercise.pattern or f"No known mistake. First check failed: {first}"

@@ -51,7 +51,9 @@ def _environment() -> "jinja2.Environment":
     environment.filters.update(
         points="{:g}".format,
         drawing=draw,
-        hints=optkit.text.hint_lines,
+        hints=optkit.text.hints,
+        cap=optkit.text.cap_note,
+        unsaid=optkit.text.unsaid_advice,
         borrowing=optkit.text.borrowing_note,
         printable=lambda text: printable(text, len(text)),
     )

@@ -1,10 +1,11 @@
 """Running one exercise's checks on one answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -65,11 +66,16 @@ class Attempt:
         self.is_slow |= self._passing_seconds > host.limits.cpu_seconds
 
     def trial(
-        self, check: Check, case: str, shared: dict[bytes, Reply], seconds: float, kind: type[Calls] = Calls
+        self,
+        check: Check,
+        case: str,
+        shared: dict[bytes, Reply],
+        seconds: float,
+        adapt: Callable[[Any], Any] | None = None,
     ) -> Trial:
-        """Runs one case, and records nothing. `shared` holds the replies to `once`."""
+        """Runs a case, and records nothing. `shared` holds the replies to `once`. `adapt` may change arguments."""
         in_place = self.suite.exercise.in_place or self.suite.is_free_form
-        calls = kind(self.session, self.lent, shared, in_place=in_place)
+        calls = Calls(self.session, self.lent, shared, in_place=in_place, adapt=adapt)
         return Trial(check, case, calls).run(self.work.notebook.values, seconds)
 
     def passes_any(self, failed: Sequence[Trial]) -> bool:

@@ -26,9 +26,16 @@ class Calls:
     """A change that the student's code makes to an argument is made to the original too, until the case ends."""
 
     def __init__(
-        self, session: Session, lent: Mapping[str, Counted], shared: dict[bytes, Reply], *, in_place: bool
+        self,
+        session: Session,
+        lent: Mapping[str, Counted],
+        shared: dict[bytes, Reply],
+        *,
+        in_place: bool,
+        adapt: Callable[[Any], Any] | None = None,
     ) -> None:
         self.session, self.lent, self.in_place = session, lent, in_place
+        self.adapt = adapt  # for hints: what to pass in place of each argument
         self.shared = shared  # the replies to `once`, by its arguments
         self.history: list[tuple[str, str, tuple[Any, ...], dict[str, Any]]] = []
         self.reply: Reply | None = None  # to the latest request
@@ -116,6 +123,7 @@ class Calls:
     def _with_counters(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Every function gets a budget, so that an endless loop around it ends soon."""
         args = tuple(map(_counted, args))
+        args = tuple(map(self.adapt, args)) if self.adapt else args
         kwargs = {key: _counted(value) for key, value in kwargs.items()}
         given = (*args, *kwargs.values())
         counters = [each for each in given if type(each) is Counted]

@@ -13,9 +13,9 @@ FIT = 2e-3  # how closely a constant must explain the values, relative to their 
 
 
 class Mismatch(AssertionError):
-    def __init__(self, message: str, what: str, got: Array, expected: Array) -> None:
+    def __init__(self, message: str, what: str, got: Array, expected: Array, tol: float) -> None:
         super().__init__(message)
-        self.what, self.got, self.expected = what, got, expected
+        self.what, self.got, self.expected, self.tol = what, got, expected, tol
 
 
 def assert_close(got: ArrayLike, expected: ArrayLike, what: str, *, tol: float = 1e-9, why: str = "") -> None:
@@ -32,7 +32,7 @@ def assert_close(got: ArrayLike, expected: ArrayLike, what: str, *, tol: float =
             f"{capital(what)} is {show(got[()], digits)} but should be {show(expected[()], digits)}: "
             f"off by {error:.3g}, where {allowed:.1g} is allowed. {why}"
         )
-        raise Mismatch(message.strip(), what, got, expected)
+        raise Mismatch(message.strip(), what, got, expected, tol)
 
 
 def find_pattern(mismatches: Sequence[Mismatch]) -> str:

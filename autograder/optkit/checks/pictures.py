@@ -30,10 +30,10 @@ def layer(kind: Any, role: Any, label: str, *runs: ArrayLike) -> Layer:
 
 
 def _points(run: Array) -> list[Point]:
-    run = run[np.isfinite(run).all(axis=1)].clip(-1e9, 1e9)
+    run = run[np.isfinite(run).all(axis=1)].clip(-1e15, 1e15)
     if len(run) > MAX_POINTS:
         run = run[np.unique(np.geomspace(1, len(run), MAX_POINTS).round().astype(int) - 1)]
-    return [(x, y) for x, y in run.round(5).tolist()]
+    return [(float(f"{x:.8g}"), float(f"{y:.8g}")) for x, y in run.tolist()]  # whatever the scale
 
 
 def frame_around(*runs: ArrayLike, margin: float = 0.12) -> Frame:

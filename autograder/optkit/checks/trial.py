@@ -78,6 +78,11 @@ class Trial:
         return isinstance(self.error, Stopped) and self.error.out_of_time
 
     @property
+    def is_endless(self) -> bool:
+        """Whether it was stopped by the clock, or by the budget of a function that it calls."""
+        return self.is_out_of_time or any(each.calls > each.budget for each in self.arguments if type(each) is Counted)
+
+    @property
     def returned(self) -> Any:
         return self.calls.reply.value if self.calls.reply else None
 

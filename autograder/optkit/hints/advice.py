@@ -66,7 +66,7 @@ GENERAL = [
     Advice(r"^RecursionError", "The function calls itself too deeply. Use a loop."),
     Advice(r"^SystemExit", "It ends the program instead of returning. Use `return` or `raise`."),
     Advice(r"^PermissionError|^FileNotFoundError", "The grader gives your code no files, programs or network."),
-    Advice(r"", "Your own code raises this, on a call that should not raise it.", line=r"^\s*(raise|assert)\b"),
+    Advice(r"", "Your own code raises this, on a call that should not raise this error.", line=r"^\s*(raise|assert)\b"),
 ]
 
 

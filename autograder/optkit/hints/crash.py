@@ -1,5 +1,6 @@
 """Explaining a crash from its exception and the student's own line. It is never taken for a known mistake's."""
 
+import ast
 from collections.abc import Iterable, Iterator, Sequence
 
 from optkit.hints.advice import GENERAL, Advice, advise
@@ -43,3 +44,14 @@ def crashes(errors: Iterable[BaseException], code: Code, course: Sequence[Advice
             yield Finding(
                 Source.CRASH, text, f"A crash ({kind}). {advice}".strip(), code.excerpt(fault.filename, [fault.line])
             )
+
+
+def endless_loop(code: Code) -> Finding:
+    """It marks the loop if there is only one that could go on for ever."""
+    loops = [(each, node) for each in code.definitions for node in ast.walk(each.node) if isinstance(node, ast.While)]
+    text = "On some inputs it does not end, or runs far longer than it needs to."
+    if len(loops) != 1:
+        return Finding(Source.CRASH, text, text)
+    statement, loop = loops[0]
+    excerpt = code.excerpt(statement.code.co_filename, [loop.lineno])
+    return Finding(Source.CRASH, f"{text} What makes the loop in line {loop.lineno} stop?", text, excerpt)

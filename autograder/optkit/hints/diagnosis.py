@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from optkit.checks.attempt import Attempt
-from optkit.checks.calls import Calls
 from optkit.checks.compare import Mismatch, find_pattern
 from optkit.checks.trial import Trial, is_integers
 from optkit.hints import families
-from optkit.hints.crash import crashes
-from optkit.hints.known import Fingerprint, Known, recognise, resembled
+from optkit.hints.crash import crashes, endless_loop
+from optkit.hints.known import Fingerprint, Known, is_whole, recognise, resembled
 from optkit.records import ExerciseResult, Finding, Source
 
 INTEGERS = (
@@ -27,6 +26,7 @@ PROBE_SECONDS = 0.25  # for a case that is run again, unless the answer itself i
 class Diagnosis:
     failed: Sequence[Trial]
     mistakes: list[str] = field(default_factory=list)
+    in_part: list[str] = field(default_factory=list)  # those of the mistakes that only some cases point to
     findings: list[Finding] = field(default_factory=list)
     explained: set[str] = field(default_factory=set)  # cases. A crash's line may not be its cause, so it explains none.
 
@@ -40,8 +40,8 @@ class Diagnosis:
 
     def add_resemblance(self, known: Known, cases: int) -> None:
         """The last resort among the known mistakes, for failures that nothing else explains."""
-        hint = resembled(fingerprint(self.unexplained), known, cases) if self.unexplained else ""
-        if hint and hint not in (*self.mistakes, *(finding.text for finding in self.findings)):
+        hint = resembled(fingerprint(self.unexplained), known, cases) if self.unexplained and not self.mistakes else ""
+        if hint and hint not in [finding.text for finding in self.findings]:
             self.findings.append(Finding(Source.RESEMBLANCE, hint, hint))
 
     def added_to(self, result: ExerciseResult) -> ExerciseResult:
@@ -61,6 +61,8 @@ def diagnose(attempt: Attempt, known: Known, *, may_run: bool = True) -> Diagnos
     if found:
         diagnosis = Diagnosis(failed)  # the values are those of another function
     found += crashes([each.error for each in failed if each.error], code, attempt.suite.advice)
+    if any(each.is_endless for each in failed):
+        found.append(endless_loop(code))
     for finding in families.wrong_arguments(code, fingerprint(failed), known):
         if finding.text in diagnosis.mistakes:
             diagnosis.mistakes.remove(finding.text)
@@ -74,8 +76,9 @@ def diagnose(attempt: Attempt, known: Known, *, may_run: bool = True) -> Diagnos
 def by_behaviour(attempt: Attempt, failed: Sequence[Trial], known: Known, *, may_run: bool = True) -> Diagnosis:
     """What the failures alone show, whatever the text of the code. `attempt` is there to run cases with."""
     diagnosis = Diagnosis(failed)
-    matches = recognise(fingerprint(failed), known, attempt.cases_run)
+    matches = recognise(fingerprint(failed), known)
     diagnosis.mistakes += [match.hint for match in matches]
+    diagnosis.in_part = [match.hint for match in matches if not is_whole(match, {each.case for each in failed})]
     for match in matches:
         diagnosis.explained |= match.agreed
     if len(matches) == 2:
@@ -104,14 +107,12 @@ def _cured_by_floats(attempt: Attempt, failed: Sequence[Trial]) -> list[Trial]:
     seconds = max(PROBE_SECONDS, 4 * attempt.longest_case)
     cured: list[Trial] = []
     for tried, each in enumerate(suspects, 1):
-        if not attempt.trial(each.check, each.case, {}, seconds, _InFloats).error:
+        if not attempt.trial(each.check, each.case, {}, seconds, _in_floats).error:
             cured.append(each)
         elif tried > 2 * len(cured) + 1:
             return []
     return cured
 
 
-class _InFloats(Calls):
-    def perform(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any], **how: Any) -> Any:
-        converted = tuple(np.array(each, float) if is_integers(each) else each for each in args)
-        return super().perform(name, operation, converted, kwargs, **how)
+def _in_floats(argument: Any) -> Any:
+    return np.array(argument, float) if is_integers(argument) else argument

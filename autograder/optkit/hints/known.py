@@ -57,18 +57,24 @@ class Match(NamedTuple):
     agreed: set[str]  # those of them that the answer fails in the same way, with the same values
 
 
-def recognise(seen: Fingerprint, known: Known, cases: int) -> list[Match]:
-    """The known mistakes that an answer makes, given how it fails some of an exercise's `cases`."""
+def recognise(seen: Fingerprint, known: Known) -> list[Match]:
+    """The known mistakes that an answer makes. Crashes and endless loops have too many causes to be evidence."""
     possible = []
     for hint, fingerprint in known:
-        match = Match(hint, set(fingerprint), {c for c in fingerprint if c in seen and alike(seen[c], fingerprint[c])})
-        if _is_telling(match, seen, cases) and may_have(seen, fingerprint):
-            possible.append(match)
+        agreed = {case for case in fingerprint if case in seen and alike(seen[case], fingerprint[case])}
+        with_values = [case for case in agreed if has_values(seen[case])]
+        if 2 * len(with_values) >= len(agreed) > 0 and may_have(seen, fingerprint):
+            possible.append(Match(hint, set(fingerprint), agreed))
     failed = set(seen)
     found = _whole(possible, failed)
     if found and found[0].agreed == failed:
         return found
-    return _pair(possible, failed) or found or _parts(possible)
+    solid = [match for match in possible if _is_solid(match, seen)]
+    return _pair(solid, failed) or found or _parts([match for match in solid if _is_singular(match, seen, known)])
+
+
+def is_whole(match: Match, failed: set[str]) -> bool:
+    return len((failed | match.fails) - match.agreed) <= UNSTABLE * len(failed)
 
 
 def may_have(seen: Fingerprint, mistake: Fingerprint) -> bool:
@@ -80,21 +86,37 @@ def is_twin(ours: Fingerprint, theirs: Fingerprint) -> bool:
     return ours.keys() == theirs.keys() and all(alike(ours[case], theirs[case]) for case in ours)
 
 
-def _is_telling(match: Match, seen: Fingerprint, cases: int) -> bool:
-    """Crashes and endless loops have too many causes, unless they come on the very same few cases."""
-    if any(has_values(seen[case]) for case in match.agreed):
-        return True
-    valueless = {case for case in seen if not has_values(seen[case])}
-    return 0 < len(match.agreed) <= 0.75 * cases and match.agreed == match.fails == valueless
+def _is_solid(match: Match, seen: Fingerprint) -> bool:
+    """Where only some cases agree, whole checks must: the same cases of them fail, with the same values.
+
+    One check is enough if its values are varied. Values such as "one step more" need all of the mistake's checks.
+    """
+    checks = {_check_of(case) for case in match.fails}
+    others = {_check_of(case) for case in (match.fails | seen.keys()) - match.agreed}
+    is_varied = len({tuple(seen[case]) for case in match.agreed}) >= ENOUGH
+    return bool(checks - others) if is_varied else checks.isdisjoint(others)
+
+
+def _is_singular(match: Match, seen: Fingerprint, known: Known) -> bool:
+    """Values that other mistakes give too, as a step of ½ may be, say little unless every case agrees."""
+    others = [fingerprint for hint, fingerprint in known if hint != match.hint]
+    shared = {case for case in match.agreed for other in others if case in other and alike(seen[case], other[case])}
+    return match.agreed == match.fails or len(match.agreed - shared) >= ENOUGH
+
+
+def _check_of(case: str) -> str:
+    return case.partition("[")[0]
 
 
 def _whole(possible: list[Match], failed: set[str]) -> list[Match]:
     """The mistake that behaves like the answer on nearly all cases. Two, if the checks cannot tell them apart."""
     distances = [len((failed | match.fails) - match.agreed) for match in possible]
     least = min(distances, default=0)
-    if least > UNSTABLE * len(failed):
-        return []
-    nearest = {match.hint: match for match, distance in zip(possible, distances, strict=True) if distance == least}
+    nearest = {
+        match.hint: match
+        for match, distance in zip(possible, distances, strict=True)
+        if distance == least and is_whole(match, failed)
+    }
     return list(nearest.values()) if len(nearest) == 1 or (len(nearest) == 2 and least == 0) else []
 
 

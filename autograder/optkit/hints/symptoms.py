@@ -12,9 +12,11 @@ import numpy as np
 from optkit.values import Array
 from optkit.values.faults import fault_of
 
-Symptom = Sequence[float]  # the assertion, then the words and count among the values, then three sums of the numbers
-FORMAT = 2  # raise it when symptoms or the families change, so that every term file records them again
-TOLERANCE = 0.01  # wide enough for two solvers, or two orders of arithmetic, to agree
+# The assertion; the words and the count among the values; how far the sums may be off; three sums of the numbers.
+Symptom = Sequence[float]
+FORMAT = 3  # raise it when symptoms or the families change, so that every term file records them again
+# Values must agree about as closely as the check asks: for two solvers that is far less close than for two formulas.
+TIGHTEST, LOOSEST = 1e-4, 0.01
 MAX_ITEMS, MAX_DEPTH = 100, 4  # of a list or a dict, that are summed up
 KIT = str(Path(__file__).parents[1])
 
@@ -44,7 +46,9 @@ def symptom(error: BaseException, returned: Any) -> list[float]:
     numbers = np.arcsinh(np.nan_to_num(numbers).clip(-1e30, 1e30) * 10)  # so that no one value rules
     sums = [numbers.sum(), np.abs(numbers).sum(), numbers @ np.cos(np.arange(numbers.size))]
     scale = max(numbers.size, 1) ** 0.5
-    return [_checksum(_assertion(error)), _checksum(words, numbers.size), *(round(s / scale, 3) for s in sums)]
+    room = np.clip(10 * vars(error).get("tol", LOOSEST), TIGHTEST, LOOSEST) * (2 + sums[1] / scale / 4)
+    summary = [round(float(each), 4) for each in (room, *np.divide(sums, scale))]
+    return [_checksum(_assertion(error)), _checksum(words, numbers.size), *summary]
 
 
 def has_values(symptom: Symptom) -> bool:
@@ -58,8 +62,7 @@ def site_of(symptom: Symptom) -> float:
 def alike(ours: Symptom, theirs: Symptom) -> bool:
     if list(ours[:2]) != list(theirs[:2]):
         return False
-    room = TOLERANCE * (2 + theirs[3] / 4) if has_values(theirs) else 0
-    return all(abs(a - b) <= room for a, b in zip(ours[2:], theirs[2:], strict=True))
+    return all(abs(a - b) <= theirs[2] for a, b in zip(ours[3:], theirs[3:], strict=True))
 
 
 def _checksum(*parts: object) -> int:

@@ -5,6 +5,7 @@ import marshal
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from optkit.checks.attempt import Attempt
@@ -12,7 +13,7 @@ from optkit.checks.suite import Check
 from optkit.checks.trial import Trial
 from optkit.loading.session import Reply, Session
 from optkit.loading.statements import Statement
-from optkit.values.functions import Counted
+from optkit.values.functions import DEFAULT_BUDGET, Counted
 from optkit.values.line import ROOT
 
 Version = Mapping[Statement, ast.stmt]  # the edited definitions
@@ -46,9 +47,10 @@ class Bench:
         self._shared = {}
         return True
 
-    def run(self, check: Check, case: str) -> Trial:
+    def run(self, check: Check, case: str, callbacks: int = DEFAULT_BUDGET) -> Trial:
+        """`callbacks` lowers the budget of each function that the answer is given."""
         replies = len(self._shared)
-        trial = self.attempt.trial(check, case, self._shared, self._case_seconds)
+        trial = self.attempt.trial(check, case, self._shared, self._case_seconds, partial(_lowered, callbacks))
         was_shared = len(self._shared) == replies > 0
         self._work_left -= (1 if was_shared else self._unit) + trial.callbacks / CALLBACKS_IN_A_UNIT
         self._work_left -= FOR_A_RESTART if trial.is_out_of_time else 0
@@ -57,6 +59,12 @@ class Bench:
 
     def close(self) -> None:
         self._session.host.discard()  # so that the next to use it gets the student's own code
+
+
+def _lowered(budget: int, argument: Any) -> Any:
+    if type(argument) is Counted and budget < argument.budget:
+        return Counted(argument, budget, argument.name)
+    return argument
 
 
 def _compiled(statement: Statement, node: ast.stmt) -> bytes:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from optgrade.grading.repair.bench import Bench, Version
 from optgrade.grading.repair.edits import Edit, edits_of, with_turns_limited
+from optgrade.grading.repair.slips import Slip
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import Check
 from optkit.checks.trial import Trial
@@ -19,6 +20,7 @@ MAX_TARGETS = 3  # failing cases, of different checks, that an edit is tried on
 LIKELY = 4  # edits up to this rank are tried on every target before the others are tried on any
 MAX_RIVALS = 12  # edits of the same kind in other lines, tried once a repair is found
 FIRST_TURNS = 1000  # of its `while` loops, for an edit's first case
+FIRST_CALLBACKS = 150  # of each function that it is given, likewise, beyond what the answer itself needs
 CONVINCING = 3  # cases that an edit must cure, if others still fail
 
 
@@ -95,7 +97,8 @@ class Search:
         }
         if not self.bench.load(limited):
             return False
-        again = self.bench.run(target.check, target.case)
+        callbacks = FIRST_CALLBACKS + (0 if target.is_endless else 3 * target.callbacks)
+        again = self.bench.run(target.check, target.case, callbacks)
         return not (again.error if target.error else again.problem)
 
     def _judge(self, version: Version, candidate: Candidate, failed: Sequence[Trial]) -> Repair | None:
@@ -114,7 +117,8 @@ class Search:
                 still_failing.append(again)
             if not again.problem or (each.error and not again.error):
                 cured.append(each)
-        rest = by_behaviour(self.bench.attempt, still_failing, self.known)
+        # Taking something out may well make a known mistake that the student never made.
+        rest = by_behaviour(self.bench.attempt, still_failing, () if candidate.edit.slip is Slip.EXTRA else self.known)
         return Repair(candidate, edited, cured, rest) if cured else None
 
     def _rival_lines(self, version: Version, repair: Repair, failed: Sequence[Trial]) -> Iterator[int]:
@@ -141,7 +145,7 @@ def _edited(version: Version, candidate: Candidate) -> dict[Statement, ast.stmt]
 def _targets(failed: Sequence[Trial]) -> list[Trial]:
     """The cheapest case of each of a few checks: with two mistakes, some check may show only one of them."""
     by_check: dict[int, Trial] = {}
-    for each in sorted(failed, key=lambda each: (each.is_out_of_time, each.callbacks // 20)):
+    for each in sorted(failed, key=lambda each: (each.is_endless, each.callbacks // 20)):
         by_check.setdefault(id(each.check), each)
     first, *others = by_check.values()
     others.sort(key=lambda each: each.check.public)  # public checks tend to test the same thing
