@@ -222,12 +222,14 @@ def test_a_canvas_column_gets_marks_on_its_own_scale_or_none(staff, old, new, sc
     assert ("There is no canvas-grades.csv" in output) == (score is None)
 
 
-@pytest.mark.parametrize("lms", ["canvas", "blackboard"])
-def test_a_column_that_only_holds_the_name_is_not_chosen(staff, lms):
+@pytest.mark.parametrize(
+    ("lms", "title"), [("canvas", "samples quiz"), ("blackboard", "samples again"), ("blackboard", "Quiz 2")]
+)
+def test_a_column_that_may_be_other_work_is_not_chosen(staff, lms, title):
     download, export, _ = made_up.SYSTEMS[lms]
-    given = [staff.download(download({NORA: GOOD})), *staff.roster(export(CLASS, "samples quiz"))]
+    given = [staff.download(download({NORA: GOOD})), *staff.roster(export(CLASS, title))]
     assert "--column" in staff.refused("grade", "samples", *given)
-    staff.run("grade", "samples", *given, "--column", "samples quiz")
+    staff.run("grade", "samples", *given, "--column", title)
     assert len(uploaded(staff, f"{lms}-grades.csv")) == 2
 
 

@@ -95,13 +95,14 @@ def test_an_unusable_roster_names_the_cause(data, cause):
 
 
 def test_numbers():
-    cells = ["10", "10,50", "1,000.00", "1.000,5", "100.00000", "0.125", "1,000", "EX", ""]
-    assert list(map(read_number, cells)) == [10, 10.5, 1000, 1000.5, 100, 0.125, None, None, None]
+    cells = ["10", "10,50", "1,000.00", "1.000,5", "100.00000", "0.125", "7.5E+00", "７．５", "1,000", "EX", ""]
+    assert list(map(read_number, cells)) == [10, 10.5, 1000, 1000.5, 100, 0.125, 7.5, 7.5, None, None, None]
 
 
 def test_a_zone_is_not_guessed_from_its_abbreviation():
     assert read_stamp("2027-02-03 13:15:00", ZONE) == datetime(2027, 2, 3, 13, 15, tzinfo=UTC)
     assert read_stamp("2027-02-03 13:15:00 CST", ZONE) is None
+    assert read_stamp("2027-02-03 05:15:00.0 America/Los_Angeles", ZONE) == datetime(2027, 2, 3, 13, 15, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("lms", ["canvas", "moodle", "blackboard", "brightspace", "nbgrader"])

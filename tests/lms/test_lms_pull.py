@@ -6,7 +6,7 @@ import keyring
 import made_up
 import pytest
 from made_up import CLASS, IDA, NORA, OMAR, ZOE
-from week import EARLY, GOOD, LATE, MARKS, POOR, assert_all_arrived, by_name, hand_in, pulled, push
+from week import DUE, EARLY, GOOD, LATE, MARKS, POOR, assert_all_arrived, by_name, hand_in, pulled, push
 from werkzeug.wrappers import Response
 
 from optgrade.errors import UserError
@@ -149,13 +149,25 @@ def test_a_deadline_that_moodle_hides_makes_no_penalty(staff, moodle):
     assert by_name(staff) == USUAL | {"Omar": "held"}
 
 
-def test_a_groups_work_is_fetched_once_and_follows_its_members(staff, lms):
+def test_a_groups_work_is_fetched_once(staff, lms):
     lms.team("R&D", "nquill", "o_vex")
     lms.team("Other", "zoe.al", "imarsh")
     lms.hand_in("o_vex", GOOD, EARLY)
     staff.run("pull", "samples")
     assert by_name(staff) == {"Nora": 10, "Omar": 10, "Zoë": "no submission", "Ida": "no submission"}
     assert len(lms.requests(lms.DOWNLOAD)) == 1
+
+
+def test_one_who_changes_canvas_groups_does_not_bring_their_work_to_the_others(staff, canvas):
+    canvas.team("One", "nquill", "o_vex")
+    canvas.team("Two", "zoe.al", "imarsh")
+    canvas.hand_in("zoe.al", POOR, EARLY)
+    canvas.hand_in("nquill", GOOD, DUE)
+    canvas.team("Two", "nquill")
+    staff.run("pull", "samples")
+    assert by_name(staff) == {"Nora": 10, "Omar": 10, "Zoë": 4, "Ida": 4}
+    assert "whole group" in push(staff)
+    assert canvas.marks() == {"o_vex": 20}
 
 
 def test_one_who_has_left_gets_nothing(staff, lms):

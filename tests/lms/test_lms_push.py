@@ -187,6 +187,16 @@ def test_canvas_lateness_is_charged_once(staff, canvas, late, mark):
     assert canvas.marks()["o_vex"] == mark
 
 
+def test_staff_can_forgive_lateness_in_canvas_after_a_push(staff, canvas):
+    canvas.deduction = 25
+    pulled(staff, canvas)
+    push(staff)
+    canvas.rows["o_vex"].status = "extended"
+    staff.run("pull", "samples")
+    push(staff)
+    assert_all_arrived(canvas, MARKS | {"o_vex": 20})
+
+
 def test_a_late_status_that_staff_set_is_left_to_canvas(staff, canvas):
     canvas.deduction = 25
     hand_in(canvas)

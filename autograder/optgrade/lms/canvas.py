@@ -21,6 +21,7 @@ IDS = re.compile(r"(?=_([1-9]\d{0,17})_(?:([1-9]\d{2,17})_|(?=(?:text|link)\.htm
 NUMBERED_MODULE = re.compile(r"(\w+)-(?:\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.py")
 ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)")
 TOTAL = re.compile(r"(Current|Final|Override) (?=Score|Points|Grade)")
+NUMERAL = re.compile(r"\d[\d\W]*(E\+\d+)?", re.I)
 PASS_FAIL = ("complete", "incomplete", "pass", "fail")
 LARGEST_GROUP = 6
 
@@ -107,7 +108,7 @@ def _export(sheet: Sheet) -> Roster | None:
     rows = [_student(row) for row in students.rows([user, sis, login, sheet.find("Integration ID")], names)]
     # The line of maxima has no id. Its label may be translated.
     no_students = [line for line in sheet.lines if not line[user]]
-    maxima = next((line for line in no_students if any(re.search(r"\d", line[index]) for index in graded)), None)
+    maxima = next((line for line in no_students if any(NUMERAL.fullmatch(line[index]) for index in graded)), None)
     columns = []
     for index, title in graded.items():
         points = maxima[index] if maxima else ""

@@ -56,7 +56,9 @@ def _merge(old: Roster, new: Roster) -> Roster:
     for row in old.rows:
         if row not in listed:
             cells = [row.cells[place] for place in places] if row.cells else []
-            rows.append(replace(row, cells=cells, dropped=row.dropped or new.pulled or _section(row) in relisted))
+            dropped = row.dropped or new.pulled or _section(row) in relisted
+            state = LmsState() if new.anonymous else row.state  # or their work would show under both names
+            rows.append(replace(row, cells=cells, dropped=dropped, state=state))
     return replace(form, rows=rows)
 
 

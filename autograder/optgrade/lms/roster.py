@@ -17,6 +17,7 @@ IDS = (
 EMAILS = ("email", "email address", "e-mail-adresse", "mail")
 # As in "HW 2: descent". Any other word, as in "descent quiz", may make it another piece of work.
 NUMBERING = re.compile(r"((lab|hw|homework|assignment|exercise|problem set|pset|ps|sheet|week) ?)?\d*")
+OTHER_WORK = ("quiz", "exam", "test", "midterm", "attendance", "participation")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Roster:
             raise UserError("The roster has no column that takes points. Make one, and export it again.")
         fitting = _chosen(columns, column) if column else _named(columns, (assignment, title))
         if not fitting and not column and len(columns) == 1:
-            names_something_else = any(_mentions(columns[0].title, name) for name in (assignment, title, *others))
+            names = (assignment, title, *others, *OTHER_WORK)
+            names_something_else = any(_mentions(columns[0].title, name) for name in names)
             fitting = [] if names_something_else else list(columns)
         if len(fitting) != 1:
             choices = "".join(f"\n  {each.header}" for each in fitting or columns)

@@ -101,7 +101,9 @@ def plain_cell(cell: str) -> str:
 
 def read_number(cell: str) -> float | None:
     """With either decimal mark. None for `1,000`, which is one or a thousand, and for what is no number."""
-    cell = re.sub(r"[\s']", "", cell).replace("٫", ".")
+    cell = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", cell)).replace("٫", ".")
+    if re.fullmatch(r"\d(\.\d+)?E[+-]?\d\d?", cell, re.I):
+        return float(cell)
     number = re.fullmatch(r"(?P<whole>\d+|\d{1,3}(?:[.,]\d{3})+)(?:[.,](?P<fraction>\d+))?", cell)
     if not number or re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
         return None

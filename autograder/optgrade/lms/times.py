@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from optgrade.model.results import Hold
 from optgrade.model.submissions import LATENESS
@@ -11,7 +11,9 @@ from optgrade.model.submissions import LATENESS
 CLOCK = re.compile(r"(?<!\d)(\d\d?):(\d\d)")
 NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([-/.])(\d\d?)\2\d\d")
 AMOUNT = re.compile(r"(\d{1,6})\s*([^\s\d,.]+)")
-STAMP = re.compile(r"(\d{4}-\d\d-\d\d[ T][\d:.]+) ?(Z|[+-][\d:]+)? ?(\w*)")
+STAMP = re.compile(r"(\d{4}-\d\d-\d\d[ T][\d:.]+) ?(Z|[+-][\d:]+)? ?([\w/+-]*)")
+
+_zone_names = cache(available_timezones)
 
 
 def read_wall_time(text: str, zone: ZoneInfo) -> datetime | None:
@@ -51,6 +53,8 @@ def read_stamp(text: str, zone: ZoneInfo) -> datetime | None:
         return None
     if time.tzinfo or stamp[3] in ("", "UTC", "GMT"):
         return time.replace(tzinfo=time.tzinfo or UTC)
+    if "/" in stamp[3] and stamp[3] in _zone_names():
+        return time.replace(tzinfo=ZoneInfo(stamp[3]))
     # An abbreviation such as CST names several zones, so only the course's own is understood.
     local = (time.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
     return next((time for time in local if time.tzname() == stamp[3]), None)

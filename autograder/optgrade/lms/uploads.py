@@ -67,11 +67,13 @@ def _add_grades(
             remarks.append((f"Lowered to {maximum:g} in {name}, as the LMS takes no more", match.student))
         reason, student = _why_left_out(mark, form, column), match.student
         if row and not reason:
-            there = read_number(row.cells[column.index])
-            if there is None or any(same_score(there, ours) for ours in (score, *mark.uploaded)):
+            cell = row.cells[column.index]
+            there = read_number(cell)
+            is_marked = any(map(str.isdigit, cell))  # and not "-" or "Needs Grading"
+            if not is_marked or any(same_score(there, ours) for ours in (score, *mark.uploaded)):
                 lines.append((row, mark, score))
                 continue
-            reason, student = KEPT, f"{student} ({there:g} there, {score:g} here)"
+            reason, student = KEPT, f"{student} ({cell[:20] if there is None else f'{there:g}'} there, {score:g} here)"
             if match.one_mark_per_group:
                 blocked_groups.add(match.submission)
         remarks.append((f"Left out of {name}, as {reason}", student))

@@ -37,9 +37,7 @@ def fetch_work(term: Term, link: Link, students: list[Student], progress: Progre
     by_files = {each.submission.pulled: each for history in histories.values() for each in history if each.kept}
     wanted = []
     by_work = grouped((identities.work_id(link.lms, link.assignment, each), each) for each in students)
-    for work, members in by_work.items():
-        # One who joined the group later lacks its earlier attempts.
-        student = max(members, key=_last_handed_in)
+    for work, (student, *_) in by_work.items():
         if attempts := _new_attempts(student, histories.get(work, [])):
             wanted.append((work, student, attempts))
 
@@ -59,10 +57,6 @@ def fetch_work(term: Term, link: Link, students: list[Student], progress: Progre
                 failures[fetch.work] = fetch.failure
             advance()
     return count, failures
-
-
-def _last_handed_in(student: Student) -> float:
-    return max((attempt.submitted.timestamp() for attempt in student.attempts if attempt.submitted), default=0)
 
 
 def _new_attempts(student: Student, history: list[StoredSubmission]) -> list[Attempt]:

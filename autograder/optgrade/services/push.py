@@ -92,7 +92,7 @@ def _decide(cases: Cases, approved: Plan | None, reopen: bool) -> Decided:
 
 
 def _deliver(term: Term, cases: Cases, updates: Updates, reopen: bool, progress: Progress) -> dict[str, str]:
-    """Returns why any did not take, by the student's id in the LMS."""
+    """By the student's id in the LMS, returns why theirs did not take, or "" if it did."""
     link = cases.link
     failures = {case.student.id: "The LMS no longer lists them." for case, _ in updates}
     for _ in range(MOST_ROUNDS):
@@ -103,10 +103,12 @@ def _deliver(term: Term, cases: Cases, updates: Updates, reopen: bool, progress:
         sent = {case.student.id: case for case, _ in updates}
         arrived = []
         for case in now:
-            if (id := case.student.id) in failures and id in sent:
+            id = case.student.id
+            if id in sent:
                 read_back = replace(sent[id], student=case.student, sent=case.sent)
                 failures[id] = _fault(link, read_back, errors.get(id))
-                arrived += [] if failures[id] else [read_back]
+                if not failures[id]:
+                    arrived.append(read_back)
         _confirm(term, link, arrived)
         unanswered = {_unit(sent[id]) for id, error in errors.items() if isinstance(error, NoAnswer)}
         again = decide(link.assignment, now, reopen=reopen).updates

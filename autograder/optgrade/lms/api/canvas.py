@@ -181,7 +181,7 @@ def _assignment(details: replies.Assignment) -> Assignment:
         details.name,
         details.points_possible or 0,
         details.due_at,
-        anonymous=details.anonymize_students,
+        anonymous=bool(details.anonymize_students),
         one_mark_per_group=bool(details.group_category_id) and not details.grade_group_students_individually,
         lists_feedback=True,
         refusal=_refusal(details),
@@ -205,6 +205,8 @@ def _with_submission(student: Student, row: replies.Submission, details: replies
     status, due = row.late_policy_status, row.cached_due_date
     if status == "late" and row.submitted_at:  # staff have said how late
         due = row.submitted_at - timedelta(seconds=row.seconds_late)
+    elif status == "extended" and due and row.submitted_at:
+        due = max(due, row.submitted_at)
     deduction = Deduction.NONE
     if deducts and row.late:  # waiving it would wipe out a status that staff have set
         deduction = Deduction.FIXED if status else Deduction.WAIVABLE
@@ -212,12 +214,14 @@ def _with_submission(student: Student, row: replies.Submission, details: replies
     given_for_missing_work = stale and row.grader_id is None  # by the course's policy, and not by a person
     mark = row.score if row.entered_score is None else row.entered_score
     versions = {version.submitted_at: version for version in (*row.submission_history, row) if version.submitted_at}
+    attempts = tuple(_attempt(versions[time]) for time in sorted(versions))
     return replace(
         student,
-        attempts=tuple(_attempt(versions[time]) for time in sorted(versions)),
+        attempts=attempts,
+        group_work=str(attempts[0].serial) if attempts else "",
         attempt_number=row.attempt or 0,
         due=due,
-        not_late=status in ("none", "extended"),
+        not_late=status == "none",
         excused=bool(row.excused),
         holds=(MARKED_MISSING,) if status == "missing" else (),
         mark=None if given_for_missing_work else mark,

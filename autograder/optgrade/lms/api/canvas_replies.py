@@ -16,8 +16,8 @@ class Assignment(Struct):
     group_category_id: int | None = None
     grade_group_students_individually: bool | None = None
     post_manually: bool = False
-    anonymize_students: bool = False
-    moderated_grading: bool = False
+    anonymize_students: bool | None = False
+    moderated_grading: bool | None = False
     grades_published: bool = False
 
 

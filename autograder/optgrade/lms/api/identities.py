@@ -24,7 +24,7 @@ def student_ids(lms: str, assignment: Assignment, student: Student) -> tuple[str
 def work_id(lms: str, assignment: Assignment, student: Student) -> str:
     """The id under which their attempts are stored. A group's members share it."""
     if student.group_id:
-        id = f"group-{student.group_id}"
+        id = "-".join(filter(None, ("group", student.group_id, student.group_work)))
         return pseudonym(assignment, id) if assignment.anonymous else id
     if assignment.anonymous:
         return pseudonym(assignment, student.id)

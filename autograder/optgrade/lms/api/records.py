@@ -72,6 +72,7 @@ class Student(Struct, frozen=True):
     section: str = ""
     group_id: str = ""  # of the group that hands in together
     group: str = ""
+    group_work: str = ""  # differs between members who do not have the same attempts, as after a change of group
     attempts: tuple[Attempt, ...] = ()  # oldest first
     attempt_number: int = 0  # of the last of those, as the LMS counts
     due: datetime | None = None  # see `Client.deadline`
