@@ -89,6 +89,7 @@ def dates(due):
         (SUBMITTED, march(13, 2), {}, "held"),
         (f"{SUBMITTED} - 20 hours 1 min late", march(14, 2), {}, "held"),
         (f"{SUBMITTED} - 2 hours 1 min late", march(12, 20), {}, "held"),
+        (f"{SUBMITTED} - 1 day late", march(13, 18), {}, "held"),
         (f"{SUBMITTED} - 2 hours 1 min late", march(13, 8), {}, 9),
         (SUBMITTED, march(13, 2), dates("Saturday, 13 March 2027, 5:59 AM"), 10),
         # A deadline of their own

@@ -73,4 +73,6 @@ def _lateness(phrases: list[str], has_deadline: bool) -> StatedLateness:
     if not amount:
         return StatedLateness("not late", (0, 0), has_deadline)
     span = read_duration(amount)
-    return StatedLateness(amount[:80], span and (span[0].total_seconds(), span[1].total_seconds()), has_deadline)
+    # Moodle rounds down, so "2 days" is in the third day.
+    seconds = (span[0].total_seconds() + 1, span[1].total_seconds()) if span else None
+    return StatedLateness(amount[:80], seconds, has_deadline)
