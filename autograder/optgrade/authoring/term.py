@@ -22,7 +22,7 @@ from optkit.hints.symptoms import FORMAT
 
 log = logging.getLogger(__name__)
 CHECKS = ("public_checks.py", "hidden_checks.py", "mistakes.py")
-NOT_DRAWN_FROM = ("master.py", "right_answers.py", *CHECKS)
+NOT_DRAWN_FROM = ("master.py", "warm_up.py", "right_answers.py", *CHECKS)
 
 
 def current_pack(course: Course, name: str, *, save: bool = True) -> Pack:

@@ -34,6 +34,7 @@ class Grader:
             confined=job.confined,
             limits=job.pack.limits,
             imports=job.imports(),
+            warm_up=job.pack.sources.get("warm_up.py", ""),
             data=job.pack.data,
             secrets=list(map(Path, job.secrets)),
         )

@@ -37,12 +37,19 @@ class WarmProcess:
     """Starts at once, and warms up while the caller does its own imports."""
 
     def __init__(
-        self, *, confined: bool, limits: Limits, imports: list[str], data: dict[str, bytes], secrets: Sequence[Path]
+        self,
+        *,
+        confined: bool,
+        limits: Limits,
+        imports: list[str],
+        warm_up: str,
+        data: dict[str, bytes],
+        secrets: Sequence[Path],
     ) -> None:
         if confined and sys.platform != "linux":
             raise NoSandbox("this system is not Linux")
         libraries = _libraries()
-        self.setup = Setup(confined, limits, imports, data, _resolved(libraries), _resolved(secrets))
+        self.setup = Setup(confined, limits, imports, warm_up, data, _resolved(libraries), _resolved(secrets))
         inherited = {key: value for key, value in os.environ.items() if key.startswith(("LD_LIBRARY", "OPENBLAS"))}
         environment = inherited | ONE_THREAD | {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1", "PYTHONUTF8": "1"}
         environment["TMPDIR"] = tempfile.gettempdir()

@@ -16,6 +16,7 @@ class Setup(Struct):
     confined: bool
     limits: Limits
     imports: list[str]
+    warm_up: str  # the assignment's code that readies its libraries
     data: dict[str, bytes]  # by path, from the folder that the code runs in
     libraries: list[str]  # readable
     secrets: list[str]  # unreadable, even where they lie among the libraries

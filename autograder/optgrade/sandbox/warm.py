@@ -49,7 +49,7 @@ class Warm:
         self.given = {path.name for path in (home / "given").iterdir()}
         os.chdir(self.scratch)
         self._clear_scratch()
-        _warm_up(setup.imports)
+        _warm_up(setup)
         self.route, self.steps = self._confinement() if setup.confined else ("none", [])
         self.memory = psutil.Process().memory_info()
         os.environ.clear()
@@ -132,20 +132,15 @@ def _is_link_to_given(path: Path) -> bool:
     return path.is_symlink() and path.readlink() == Path("../given", path.name)
 
 
-def _warm_up(imports: list[str]) -> None:
+def _warm_up(setup: Setup) -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
-    for name in imports:
+    for name in setup.imports:
         if not stands_in_for(name):
             with suppress(ImportError):
                 importlib.import_module(name)
-    if cp := sys.modules.get("cvxpy"):
-        importlib.import_module("highspy")  # but it solves nothing yet: a fork would lose its threads
-        for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS):
-            x = cp.Variable(2)
-            cone = [cp.norm(x) <= 2, cp.sum(cp.square(x)) <= 4] if solver in (cp.CLARABEL, cp.SCS) else []
-            cp.Problem(cp.Minimize(cp.sum_squares(x - 1)), [np.eye(2) @ x <= 1, cp.sum(x) == 1, *cone]).solve(solver)
+    exec(compile(setup.warm_up, "warm_up.py", "exec"), {"__name__": "warm_up"})
 
 
 def _die_with_parent() -> None:
