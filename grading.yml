@@ -46,3 +46,17 @@ assignments:
       enclosing_ball: {points: 20}
       soft_ball: {points: 25, builds_on: [enclosing_ball]}
       robust_ball: {points: 20, builds_on: [enclosing_ball, soft_ball]}
+
+  training:
+    title: "Training on data: mini-batches, SGD and Adam"
+    due: 2027-03-19 23:59
+    data: [pumps.csv]
+    exercises:
+      loss_and_grad: {points: 20, forbid: [loops, scipy]}
+      batches: {points: 15}
+      sgd: {points: 15, builds_on: [batches]}
+      best_rate: {points: 8}
+      Adam: {points: 22}
+      learning_curves: {points: 6, manual: true}
+      explanation: {points: 8, manual: true}
+      why_first_order: {points: 6}
