@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from optgrade.packaging.archive import zipped
 from tests.support import write_all
 
 THIRD = Path(__file__).parents[1] / "third"
@@ -25,6 +26,12 @@ assignments:
 MEAN = "return sum(x) / len(x)"
 VARIANCE = "return np.var(x, ddof=1)"
 STUB = "raise NotImplementedError()"
+OTTER_RUNS = """\
+import sys
+from otter.cli import cli
+for upload in sys.argv[2:]:
+    cli(["run", upload, "-a", sys.argv[1], "-o", upload.removesuffix(".zip")], standalone_mode=False)
+"""
 
 
 def make_course(root, settings=SETTINGS):
@@ -79,6 +86,14 @@ def on_gradescope(package, root, files, **environment):
     script.chmod(0o755)
     run(script, **environment)
     return json.loads((root / "results/results.json").read_bytes())
+
+
+def otter_run(package, folder, uploads, **environment):
+    """Returns each upload's results.json. One process runs them all, as otter is slow to import."""
+    for name, files in uploads.items():
+        write_all(folder, {f"{name}.zip": zipped(files)}).joinpath(name).mkdir()
+    run(sys.executable, "-P", "-c", OTTER_RUNS, package, *sorted(folder.glob("*.zip")), **environment)
+    return {name: json.loads((folder / name / "results.json").read_bytes()) for name in uploads}
 
 
 def scores(results):

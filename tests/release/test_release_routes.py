@@ -3,13 +3,11 @@
 import csv
 import json
 import shutil
-import sys
 
 import pytest
 from nbgrader.api import Gradebook
-from release_support import MEAN, answered, on_gradescope, read_files, run, scores, shown_at_once
+from release_support import MEAN, answered, on_gradescope, otter_run, read_files, run, scores, shown_at_once
 
-from optgrade.packaging.archive import zipped
 from tests.support import write_all
 
 MARKS = {
@@ -36,12 +34,6 @@ if len(x) > 3:
     print("<b>telltale</b>", x)
     raise ValueError("<script>telltale</script>")
 return np.var(x, ddof=1)"""
-OTTER_RUNS = """\
-import sys
-from otter.cli import cli
-for upload in sys.argv[2:]:
-    cli(["run", upload, "-a", sys.argv[1], "-o", upload.removesuffix(".zip")], standalone_mode=False)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -84,11 +76,7 @@ def uploads(base, nbgrader_course, snooping):
 
 @pytest.fixture(scope="module")
 def by_otter(base, released, uploads):
-    for name, files in uploads.items():
-        write_all(base / "otter", {f"{name}.zip": zipped(files)}).joinpath(name).mkdir()
-    zips = sorted((base / "otter").glob("*.zip"))
-    run(sys.executable, "-P", "-c", OTTER_RUNS, released / "release/samples/autograder.zip", *zips, TMPDIR=str(base))
-    return {name: json.loads((base / "otter" / name / "results.json").read_bytes()) for name in uploads}
+    return otter_run(released / "release/samples/autograder.zip", base / "otter", uploads, TMPDIR=str(base))
 
 
 @pytest.fixture(scope="module")
