@@ -58,7 +58,11 @@ def test_stubs(tmp_path, master, stub):
         (F + CHECK.replace("HIDDEN CHECKS", "HIDEN CHECK"), "f: 1", "misspelt"),
         (F + CHECK.replace("### BEGIN HIDDEN CHECKS", "# begin hidden checks"), "f: 1", "misspelt"),
         (F + "x = 1  # SOLUTION NO PROMPT\n" + CHECK, "f: 1", "misspelt"),
-        (F + "x = g(1,\n  2)  # SOLUTION\n" + CHECK, "f: 1", "line 6: what is left for students is not Python"),
+        (
+            F + "x = g(1,\n  2)  # SOLUTION\n" + CHECK,
+            "f: 1",
+            "line 1: what this cell leaves for students is not Python",
+        ),
         (F + "if x\n" + CHECK, "f: 1", "master.py, line 5: expected ':'"),
         ("def f(x):\n    return x + 1\n" + CHECK, "f: 1", "no solution of f"),
         ("async " + F + CHECK, "f: 1", "f is an async function"),
@@ -173,7 +177,8 @@ def test_cells_come_back_from_both_formats(cells):
     "script",
     [
         (ROOT / "solutions/training/master.py").read_text(),
-        '# ---\n# jupyter:\n#   kernelspec:\n#     name: python3\n#     display_name: P\n#     language: python\n# ---\n\n# %% A title tags=["a b"]\n'
+        "# ---\n# jupyter:\n#   kernelspec:\n#     name: python3\n"
+        '#     display_name: P\n#     language: python\n# ---\n\n# %% A title tags=["a b"]\n'
         '# %matplotlib inline\n\n# %% [md]\n"""\nQuoted\n"""\n\n#%%\nx = 1\n',
     ],
     ids=["a lesson", "other spellings"],

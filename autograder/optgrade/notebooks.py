@@ -53,19 +53,25 @@ def joined(text: str | list[str]) -> str:
 
 
 def read_ipynb(text: str) -> list[NotebookCell]:
-    """Raises ValueError, with the cause, if this is no Python notebook."""
+    """Raises ValueError, with the cause, if this is no Python notebook. A part of the wrong type is left out."""
     try:
-        notebook = json.loads(text)
+        notebook, _ = json.JSONDecoder(strict=False).raw_decode(text.lstrip())
         language = (notebook.get("metadata") or {}).get("kernelspec", {}).get("language") or "python"
         if "python" not in language.lower():
             raise ValueError(f"its language is {language}, and only Python can be graded")
-        cells = []
-        for cell in notebook["cells"]:
-            extras = {key: cell[key] for key in ("id", "metadata", "outputs", "attachments") if cell.get(key)}
-            cells.append({"kind": cell.get("cell_type", "code"), "source": joined(cell.get("source") or ""), **extras})
-        return msgspec.convert(cells, list[NotebookCell])
-    except (KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError):
+        return [_notebook_cell(cell) for cell in notebook["cells"]]
+    except (KeyError, TypeError, AttributeError, RecursionError):
         raise ValueError("it has no list of cells, as Jupyter has saved them since format 4") from None
+
+
+def _notebook_cell(cell: dict[str, Any]) -> NotebookCell:
+    parts: dict[str, Any] = {"source": ""}
+    with suppress(TypeError):
+        parts["source"] = joined(cell.get("source", ""))
+    for name in ("id", "metadata", "outputs", "attachments"):
+        with suppress(KeyError, msgspec.ValidationError):
+            parts[name] = msgspec.convert(cell[name], NotebookCell.__annotations__[name])
+    return NotebookCell(str(cell.get("cell_type", "code")), **parts)
 
 
 def read_script(text: str) -> list[NotebookCell]:

@@ -59,7 +59,8 @@ BATCHES = {
     "A size of 1 is allowed.": {"size < 1": "size <= 1"},
 }
 
-SGD_DIRECTION = {
+SGD_STEP = {
+    "The gradient is taken on all of the rows. Use only this batch's.": {"grad_f(w, rows)": "grad_f(w, np.arange(n))"},
     "The step goes uphill. Subtract the gradient.": {"w - alpha": "w + alpha"},
     "The gradient is taken at w0 every time. Take it at the current weights.": {"grad_f(w, rows)": "grad_f(w0, rows)"},
     "grad_f already gives the mean over the batch, so do not divide by its size again.": {STEP: f"{STEP} / len(rows)"},
@@ -67,7 +68,7 @@ SGD_DIRECTION = {
     "The decay goes with the current epoch, not with the number of epochs.": {"decay * epoch)": "decay * epochs)"},
 }
 
-SGD = {
+SGD_DECAY = {
     "The step size never decays: the step uses rate, where it should use this epoch's step size.": {
         "w - alpha": "w - rate"
     },
@@ -78,7 +79,6 @@ SGD = {
     "Each epoch's step size comes from the original rate, not from the last epoch's.": {
         "alpha = rate /": "alpha = rate = rate /"
     },
-    "The gradient is taken on all of the rows. Use only this batch's.": {"grad_f(w, rows)": "grad_f(w, np.arange(n))"},
 }
 
 ADAM = {
@@ -125,8 +125,8 @@ WHY_FIRST_ORDER = {
 MISTAKES = [
     *mistakes_in("loss_and_grad", LOSS_AND_GRAD, at_most=90),
     *mistakes_in("batches", BATCHES),
-    *mistakes_in("sgd", SGD_DIRECTION, at_most=40),
-    *mistakes_in("sgd", SGD, at_most=70),
+    *mistakes_in("sgd", SGD_STEP, at_most=40),
+    *mistakes_in("sgd", SGD_DECAY, at_most=70),
     *mistakes_in("Adam", ADAM, at_most=85),
     *mistakes_in("best_rate", BEST_RATE, at_most=0),
     *mistakes_in("why_first_order", WHY_FIRST_ORDER, at_most=0),

@@ -60,7 +60,12 @@ ANSWERS = {
         "code": {"class Counter": COUNTER.format("pass"), "def scaler": WRONG_FUNCTIONS},
         "values": {"sizes =": VALUES.format("mean"), "steadier": "steadier = 'b'"},
     },
-    "held": {"code": {"def scaler": FUNCTIONS.replace("return a @ b", "import a_rare_library")}, "values": {}},
+    "held": {
+        "code": {
+            "def scaler": FUNCTIONS.replace("return a @ b", "from a_rare_library import inner\n    return inner(a, b)")
+        },
+        "values": {},
+    },
 }
 RIGHT = {"Counter": 2} | dict.fromkeys(["scaler", "draws", "totals", "halve", "dot", "middle", "steadier"], 1)
 MARKS = {"right": RIGHT, "wrong": dict.fromkeys(RIGHT, 0) | {"Counter": 1}}
@@ -158,7 +163,7 @@ def test_a_student_s_own_check_agrees(root, uploads, tmp_path):
         for cell in nbclient.execute(notebook, cwd=str(tmp_path)).cells
         for out in cell.get("outputs", [])
     )
-    assert "✓ Counter" in printed and "✗ dot" in printed and "numpy.dot" in printed
+    assert "Counter: 1 of 1 public checks passed" in printed and "numpy.dot" in printed
     assert "8 failed" in run(sys.executable, "-m", "pytest", cwd=tmp_path, status=1)
 
 

@@ -87,7 +87,7 @@ def _add_cell(master: Master, cell: NotebookCell, number: int, settings: Setting
     stub = _stub(parts, tree, settings, code=code, by_hand=bool(answer))
     if code and solutions and not any(part.region is Region.PROMPT for part in parts) and not parse(as_python(stub)):
         raise UserError(
-            f"{place(solutions[0].first)}: what is left for students is not Python. Put whole statements between the "
+            f"{place(1)}: what this cell leaves for students is not Python. Put whole statements between the "
             "markers, or say what they get with ### BEGIN PROMPT."
         )
 
@@ -102,7 +102,7 @@ def _add_cell(master: Master, cell: NotebookCell, number: int, settings: Setting
     if stub or code or answer:  # else it is a note for staff
         master.stub.append(replace(plain, source=stub, attachments=shown))
         master.solved.append(replace(plain, attachments=shown))
-    master.marked.append(replace(plain, source=marked))
+    master.marked.append(replace(plain, source=marked.rstrip()))
 
 
 def _parse(python: str, place: Callable[[int], str], above: int = 0) -> ast.Module:

@@ -80,11 +80,11 @@ def read_sources(name: str, data: bytes) -> list[Source]:
     text = to_text(data)
     if not text.strip() and base != "__init__.py":
         raise Refusal(Status.EMPTY, f"{name} is empty.")
-    sources = [_read_text(name, version, side) for side, version in _versions(text).items()]
+    sources = [_read_text(name, version, side) for side, version in versions(text).items()]
     return [source for source in sources if source]
 
 
-def _versions(text: str) -> dict[str, str]:
+def versions(text: str) -> dict[str, str]:
     """The text, or each side of it where git has left its conflict markers."""
     if not 0 < text.count("<<<<<<< ") == text.count("\n>>>>>>> ") <= min(MAX_CONFLICTS, text.count("\n=======")):
         return {"": text}

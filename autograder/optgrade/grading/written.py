@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from optgrade.files import to_text
+from optgrade.grading.sources import versions
 from optgrade.grading.unpack import Files
 from optgrade.model.course import Pack
 from optgrade.model.results import WrittenAnswer
@@ -58,11 +59,11 @@ def find_answers(name: str, stub: Cells, files: Files) -> list[WrittenAnswer]:
 
 def _notebooks(files: Files) -> Iterator[tuple[str, Cells]]:
     for name, data in files:
-        with suppress(ValueError):
-            if b'"cells"' in data and data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-                yield name, read_ipynb(to_text(data))[:MAX_CELLS]
-            elif name.lower().endswith(".py"):
-                yield name, read_script(to_text(data))[:MAX_CELLS]
+        is_script = name.lower().endswith(".py")
+        for text in versions(to_text(data)).values() if is_script or b'"cells"' in data else ():
+            read = read_script if is_script and not text.lstrip().startswith("{") else read_ipynb
+            with suppress(ValueError):
+                yield name, read(text)[:MAX_CELLS]
 
 
 def _match(stub: Cells, cells: Cells) -> dict[int, int]:

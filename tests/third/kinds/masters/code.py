@@ -4,15 +4,17 @@
 
 # %%
 import numpy as np
+from helpers import START
+
+from optkit.student import check
+
+# isort: split
 
 # %%
 ### BEGIN PUBLIC CHECKS
 import pandas as pd
 import pytest
-from helpers import START
 from scipy import sparse
-
-from optkit.student import check
 
 ### END PUBLIC CHECKS
 
