@@ -83,6 +83,11 @@ def test_what_cannot_be_supported_is_refused_by_name(tmp_path, master, exercises
     assert not (tmp_path / "assignments").exists()
 
 
+def test_a_notebook_may_not_hide_a_module(tmp_path):
+    with pytest.raises(UserError, match="would hide the module random"):
+        build(course_of(tmp_path, "", **{"masters/random.py": F + CHECK}), ["lab"])
+
+
 def test_a_master_saved_as_a_notebook_loses_its_outputs_and_its_solution_s_images(tmp_path):
     images = {"given.png": {"image/png": "AAAA"}, "answer.png": {"image/png": "BBBB"}}
     text = "![](attachment:given.png)\n### BEGIN SOLUTION why\n![](attachment:answer.png)\n### END SOLUTION"

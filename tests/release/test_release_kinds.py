@@ -48,7 +48,7 @@ def dot(a, b):
 VALUES = "sizes = np.loadtxt('sizes.txt')\nmiddle = np.{}(sizes)"
 ANSWERS = {
     "right": {
-        "code": {"class Counter": COUNTER.format("if step < 0: raise ValueError"), "def scaler": FUNCTIONS},
+        "functions": {"class Counter": COUNTER.format("if step < 0: raise ValueError"), "def scaler": FUNCTIONS},
         "values": {
             "sizes =": VALUES.format("median"),
             "steadier": "steadier = 'a'",
@@ -57,11 +57,11 @@ ANSWERS = {
         },
     },
     "wrong": {
-        "code": {"class Counter": COUNTER.format("pass"), "def scaler": WRONG_FUNCTIONS},
+        "functions": {"class Counter": COUNTER.format("pass"), "def scaler": WRONG_FUNCTIONS},
         "values": {"sizes =": VALUES.format("mean"), "steadier": "steadier = 'b'"},
     },
     "held": {
-        "code": {
+        "functions": {
             "def scaler": FUNCTIONS.replace("return a @ b", "from a_rare_library import inner\n    return inner(a, b)")
         },
         "values": {},
@@ -113,7 +113,7 @@ def test_otter_and_gradescope_give_the_marks_and_none_that_is_held(root, uploads
     assert "a_rare_library" in results["held"]["tests"][1]["output"]
     assert "Provisional mark: 4 " in results["held"]["tests"][1]["output"]
     nested = {
-        student: {"code.ipynb": files["code.ipynb"], "more/values.ipynb": files["values.ipynb"]}
+        student: {"functions.ipynb": files["functions.ipynb"], "more/values.ipynb": files["values.ipynb"]}
         for student, files in uploads.items()
     }
     assert {student: scores(each) for student, each in otter_run(package, root / "otter", nested).items()} == MARKS | {
@@ -156,7 +156,7 @@ def test_nbgrader_hands_out_the_same_stubs_and_files(root):
 
 def test_a_student_s_own_check_agrees(root, uploads, tmp_path):
     write_all(tmp_path, unzipped(root / "release/kinds/student.zip"))
-    notebook = nbformat.reads(uploads["wrong"]["code.ipynb"].decode(), 4)
+    notebook = nbformat.reads(uploads["wrong"]["functions.ipynb"].decode(), 4)
     notebook.cells.append(nbformat.v4.new_code_cell("check('dot')"))
     printed = "".join(
         out.get("text", "")

@@ -11,7 +11,7 @@ from string import Template
 import msgspec
 
 from optgrade.authoring.environment import PUBLIC_SOURCES, verified_versions
-from optgrade.authoring.pack import missing_images
+from optgrade.authoring.pack import refuse_broken_handout
 from optgrade.authoring.term import current_pack, save_term
 from optgrade.errors import UserError
 from optgrade.grading.assignment import Assignment
@@ -82,10 +82,7 @@ def stage(course: Course, pack: Pack, stack: ExitStack) -> Outputs:
     name = pack.settings.name
     with closing(Assignment(pack)) as assignment:
         assignment.suites  # noqa: B018  (refuses checks that cannot be run)
-    if images := missing_images(pack):
-        raise UserError(
-            f"The lesson shows {', '.join(images)}, which students would lack. Put it in solutions/{name}/files/."
-        )
+    refuse_broken_handout(pack)
     made = student_files(pack, verified_versions(course, name))
     folder = course.handout(name)
     outputs = stack.enter_context(Outputs(folder, unrecorded=lambda: made if (folder / MANIFEST).is_file() else ()))

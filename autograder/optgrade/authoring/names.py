@@ -5,7 +5,7 @@ import builtins
 import symtable
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -62,6 +62,12 @@ def imported_modules(tree: ast.Module) -> set[str]:
 
 def third_party(modules: set[str]) -> set[str]:
     return modules - sys.stdlib_module_names - {"optkit", "__main__"}
+
+
+def hides_a_module(notebook: str, imported: Collection[str]) -> bool:
+    """Whether the notebook's script, in the student's folder, would be imported in the place of a library."""
+    loaded_by_jupyter = sys.stdlib_module_names - {"graphlib", "statistics", "turtle", "wave"}
+    return notebook in {*imported, *loaded_by_jupyter, "numpy", "optkit", "properties", "psutil", "pytest"}
 
 
 def needed_for(wanted: Iterable[str], statements: list[ast.stmt]) -> list[ast.stmt]:

@@ -47,7 +47,23 @@ def read_pack(course: Course, name: str) -> Pack:
     )
 
 
-def missing_images(pack: Pack) -> list[str]:
+def refuse_broken_handout(pack: Pack) -> None:
+    """These would trouble students, and no mark."""
+    name = pack.settings.name
+    if images := _missing_images(pack):
+        raise UserError(
+            f"The lesson shows {', '.join(images)}, which students lack. Put it in solutions/{name}/files/."
+        )
+    imported = names.imported_modules(ast.parse(pack.sources["master.py"]))
+    for notebook in pack.notebooks:
+        if names.hides_a_module(notebook.name, imported):
+            raise UserError(
+                f"Students' {notebook.name}.py would hide the module {notebook.name}. Give the notebook another name, "
+                f"by moving its master to solutions/{name}/masters/{notebook.name}_lab.py or .ipynb."
+            )
+
+
+def _missing_images(pack: Pack) -> list[str]:
     """Those that the lessons show, and students do not get."""
     texts = [cell.source for lesson in pack.lessons for cell in lesson.stub if cell.kind == "markdown"]
     shown = {unquote(path) for text in texts for path in IMAGE.findall(re.sub(r"(?s)(`+).*?\1", "", text))}

@@ -79,10 +79,13 @@ def _read(source: Path) -> tuple[str, Imported]:
 def _files(imported: Imported) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {**imported.files, **checks.check_files(imported)}
     for notebook, items in imported.notebooks.items():
+        cells = [item for item in items if isinstance(item, NotebookCell)]
+        imports = set().union(*(names.imported_modules(checks.tree_of(cell.source)) for cell in cells))
+        if names.hides_a_module(notebook, imports):
+            imported.notes.append(f"{notebook} is called {notebook}_lab, or its script would hide that module.")
+            notebook += "_lab"
         files[f"masters/{notebook}.ipynb"] = as_ipynb(_master(items))
-        if {"check", "check_saved_file"} & checks.Scope(
-            [item for item in items if isinstance(item, NotebookCell)]
-        ).bound:
+        if {"check", "check_saved_file"} & checks.Scope(cells).bound:
             imported.notes.append(f"{notebook} defines its own `check`, which hides optgrade's. Rename it.")
     return files | ({BEFORE_EACH_CELL: imported.before_each_cell} if imported.before_each_cell else {})
 
