@@ -175,7 +175,7 @@ with when_ready():
     exact = np.ravel(loss_and_grad(np.zeros(3), FEATURES, FAILED)[1])
     for rows_in_batch in (1, 4, 16, 64):
         errors = []
-        for _ in range(5):
+        for _ in range(2 * rows_in_batch):
             for picked in batches(400, rows_in_batch, shuffler):
                 estimate = np.ravel(loss_and_grad(np.zeros(3), FEATURES[picked], FAILED[picked])[1])
                 errors += [np.sum((estimate - exact) ** 2)] if len(picked) == rows_in_batch else []
@@ -256,7 +256,7 @@ with when_ready():
 # %% [markdown]
 # <details><summary>Compare with ours</summary>
 #
-# The small rates are smooth and slow. The large ones drop at once and then jump about, and 3 is mostly off the
+# The small rates are smooth and slow. The large ones drop at once and then jump about, and 3 is off the
 # chart, worse than a coin. It is the narrow valley again. At the minimum, the Hessian's eigenvalues run from 0.026
 # to 9.3. The steep direction, which is mostly the temperature's weight, limits the step, and the flat one then takes
 # hundreds of steps. Noise makes it worse, as it keeps kicking $w$ up the steep walls.
