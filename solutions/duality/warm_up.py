@@ -6,10 +6,9 @@ Student code can find this text in memory, so it holds nothing of the exercises.
 import cvxpy as cp
 import highspy  # noqa: F401  (imported, but it solves nothing yet: a fork would lose its threads)
 import numpy as np
+import scipy.optimize  # noqa: F401  (some answers use it, and it takes longer to import than to grade them)
 
-ROUNDS = 8  # Python specialises code as it warms, and each fork would do that again
-
-for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS) * ROUNDS:
+for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS):
     x = cp.Variable(2)
     cone = [cp.norm(x) <= 2, cp.sum(cp.square(x)) <= 4] if solver in (cp.CLARABEL, cp.SCS) else []
     cp.Problem(cp.Minimize(cp.sum_squares(x - 1)), [np.eye(2) @ x <= 1, cp.sum(x) == 1, *cone]).solve(solver)
