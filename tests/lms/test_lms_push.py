@@ -300,7 +300,10 @@ def test_moodles_workflow_neither_releases_nor_withdraws(staff, moodle):
     moodle.settings["markingworkflow"] = 1
     moodle.rows["nquill"].state, moodle.rows["o_vex"].state = "released", "inreview"
     pulled(staff, moodle)
-    assert "2 students will see nothing until you release" in push(staff)
+    moodle.grade_of("o_vex").comment = "See me"
+    output = push(staff)
+    assert "2 students will see nothing until you release" in output
+    assert "any that staff left for 1 student is replaced" in output
     assert [user.state for user in moodle.rows.values()] == ["released", "inreview", "readyforreview", ""]
 
 

@@ -131,6 +131,7 @@ class Moodle:
         handed_in = {number: attempt for number, attempt in with_files.items() if attempt.submitted}
         number = max(handed_in or with_files, default=latest.attemptnumber)
         flags = self._flags.get(who.id, replies.Flags())
+        held_back = details.markingworkflow and flags.workflowstate != "released"
         blind = details.blindmarking and not details.revealidentities and not details.markinganonymous
         attempts_remain = details.maxattempts == UNLIMITED or latest.attemptnumber + 1 < details.maxattempts
         return replace(
@@ -140,7 +141,8 @@ class Moodle:
             due=_time(flags.extensionduedate),
             holds=() if handed_in else (DRAFT if with_files else WITHDRAWN,),
             mark=(grades.get(number) or replies.Grade()).mark,
-            visible=not blind and (not details.markingworkflow or flags.workflowstate == "released"),
+            feedback_unseen=held_back and number in grades,
+            visible=not blind and not held_back,
             deduction=Deduction.FIXED if details.gradepenalty else Deduction.NONE,
             reopened=number < latest.attemptnumber,
             mark_reopens=attempts_remain and details.attemptreopenmethod in ("automatic", "untilpass"),

@@ -152,6 +152,8 @@ def _notices(assignment: Assignment, cases: list[Case]) -> Iterator[str]:
         yield f"{_students(len(cases) - at_once)} will see nothing until {assignment.hidden_until}."
     if not assignment.takes_feedback:
         yield "The assignment has neither feedback files nor comments turned on, so only marks are sent."
+    if unseen := sum(case.student.feedback_unseen for case in cases):
+        yield f"Feedback that is held back cannot be read, so any that staff left for {_students(unseen)} is replaced."
     if waived := sum(case.waives for case in cases):
         yield f"{_students(waived)} will show as not late, so that the LMS adds no penalty to that of grading.yml."
     if any(case.student.deduction is not Deduction.NONE and not case.waives for case in cases):

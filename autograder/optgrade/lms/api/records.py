@@ -82,6 +82,7 @@ class Student(Struct, frozen=True):
     mark: float | None = None  # before any deduction by the LMS
     mark_is_stale: bool = False  # it was given for an earlier attempt
     feedback: tuple[str, ...] = ()  # the digest of each feedback of ours
+    feedback_unseen: bool = False  # staff may have left some that the LMS does not show, and that ours replaces
     visible: bool = True  # they would see a new mark at once
     deduction: Deduction = Deduction.NONE
     reopened: bool = False  # a further attempt is open, with nothing handed in
