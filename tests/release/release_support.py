@@ -35,7 +35,7 @@ for upload in sys.argv[2:]:
 
 
 def make_course(root, settings=SETTINGS):
-    """The steps of "Add an assignment" in docs/instructors.md, up to `optgrade build`."""
+    """A course with one assignment, not yet built."""
     shutil.copytree(THIRD / "samples", root / "solutions/samples")
     (root / "grading.yml").write_text(settings + (THIRD / "entry.yml").read_text())
     return root
