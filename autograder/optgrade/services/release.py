@@ -30,9 +30,11 @@ class Release:
 def release(course: Course, names: list[str], out: Path, *, confined: bool = True) -> Release:
     packs = _releasable(course, names, out)
     kit = source_of("optkit")
-    bundles = {name: handout.student_files(pack) | kit for name, pack in packs.items()}
+    own = {name: handout.student_files(pack) for name, pack in packs.items()}
+    bundles = {name: own[name] | kit for name in packs}
     nbgrader = NbgraderCourse(out / "nbgrader", course.config.term)
-    _refuse_leaks(packs, bundles, nbgrader, course.config.seed)
+    scanned = {name: own[name] | nbgrader.added_by_staff(name, bundles[name]) for name in packs}
+    _refuse_leaks(packs, scanned, course.config.seed)
 
     from optgrade.packaging.otter.autograder_zip import autograder_zip
 
@@ -75,13 +77,8 @@ def _releasable(course: Course, names: list[str], out: Path) -> dict[str, Pack]:
     return packs
 
 
-def _refuse_leaks(
-    packs: dict[str, Pack], bundles: dict[str, dict[str, bytes]], nbgrader: NbgraderCourse, seed: str
-) -> None:
-    leaks = []
-    for name, pack in packs.items():
-        files = bundles[name] | nbgrader.added_by_staff(name, bundles[name])
-        leaks += [f"{name}: {leak}" for leak in find_leaks(files, pack, seed)]
+def _refuse_leaks(packs: dict[str, Pack], files: dict[str, dict[str, bytes]], seed: str) -> None:
+    leaks = [f"{name}: {leak}" for name, pack in packs.items() for leak in find_leaks(files[name], pack, seed)]
     if leaks:
         advice = "Take each out of the lesson, the public checks or the data, or reword it, and run `optgrade build`."
         raise UserError("\n  ".join(["Nothing was released, as students would get too much:", *leaks]) + f"\n{advice}")

@@ -50,7 +50,7 @@ class NbgraderCourse:
         """The other files in an assignment's source folder, which nbgrader hands out too."""
         source = self.folder / "source" / name
         entries = [entry for entry in folder_entries(source) if not entry.unsafe] if source.is_dir() else []
-        others = [entry for entry in entries if entry.name not in ours and not entry.name.endswith(".ipynb")]
+        others = [entry for entry in entries if entry.name not in ours and not entry.name.startswith("optkit/")]
         return {str(source / entry.name): entry.read() for entry in others}
 
     def stage(self, packs: Mapping[str, Pack], bundles: Mapping[str, dict[str, bytes]], stack: ExitStack) -> Outputs:
