@@ -68,8 +68,11 @@ class Work:
 
     def is_untouched(self, name: str) -> bool:
         """Whether nothing that the name depends on is the student's, other answers apart."""
+        if self.is_answered(name):
+            return False
         needed = self.outline.needs.of([name], apart_from=set(self.notebook.exercises) - {name})
-        return not self.is_answered(name) and self.outline.own.isdisjoint(needed)
+        may_be_set = any(name in statement.alters for statement in self.outline.at(self.outline.own))  # by `global`
+        return not may_be_set and self.outline.own.isdisjoint(needed)
 
     def touching(self, name: str) -> set[Statement]:
         """The statements that could have a part in an exercise's answer."""
