@@ -64,6 +64,13 @@ FULL_MARKS = {
     "a constant set as a second argument": notebook(
         "def put(v, box):\n    box.append(v)\nbox = []\nput(1, box)", TIMES_K.replace("K", "box[0]")
     ),
+    "two installers of one name": notebook(
+        "K = 1",
+        f"def install():\n    global mean\n{indent(TIMES_K.removesuffix(VARIANCE), '    ')}ok = install()",
+        f"def install():\n    global variance\n{indent(VARIANCE, '    ')}ok = install()",
+        CHECKS,
+        "K = 0",
+    ),
     "a ClassVar": notebook(
         "from dataclasses import dataclass\nfrom typing import ClassVar\n"
         "@dataclass\nclass Log:\n    seen: ClassVar[list] = []\n    k: int = 1",

@@ -22,7 +22,10 @@ class Needs:
         settled = union(s.binds for s in statements if not (s.script_only or s.is_stub))
         fixed = union(s.binds for s in statements if s.sets_a_fixed_value)
         # Calling a set-up function sets what it alters. Calling an answer is an experiment.
-        effects = {name: s.alters for s in statements if s.is_definition for name in s.binds if name not in answers}
+        effects: dict[str, set[str]] = defaultdict(set)
+        for statement in statements:
+            for name in statement.binds.difference(answers) if statement.is_definition else ():
+                effects[name] |= statement.alters
         for position, statement in by_position.items():
             alters: set[str] = set()
             if not statement.is_definition or statement.is_decorated:
