@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 demo: install  ## grade a made-up class of each assignment
 	@rm -rf results/demo
-	@set -e; for name in descent duality; do \
+	@set -e; for name in descent duality training; do \
 	    $(BIN)/python -m tools.classroom $$name results/demo/$$name-class 24; \
 	    cp assignments/$$name/$$name.ipynb results/demo/$$name-class/blank.ipynb; \
 	    head -c 2000 assignments/$$name/$$name.ipynb > results/demo/$$name-class/cut-short.ipynb; \

@@ -23,7 +23,7 @@ def run_notebook(text, folder, name):
     return "".join(output.get("text", "") for output in outputs), plots
 
 
-@pytest.fixture(params=["descent", "duality"])
+@pytest.fixture(params=["descent", "duality", "training"])
 def room(request, tmp_path):
     shutil.copytree(ROOT / "assignments" / request.param, tmp_path, dirs_exist_ok=True)
     return Classroom(Course(ROOT), request.param)

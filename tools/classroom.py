@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from optgrade.authoring.master import right_answers, with_mistake
+from optgrade.authoring.names import bound
 from optgrade.authoring.term import current_pack
 from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Course
@@ -19,6 +20,7 @@ from optkit.loading.cells import script_cells
 from optkit.loading.work import Work
 from optkit.settings import Notebook
 
+STUB = re.compile(r"(?:def |class )?(\w+)(?:\(|:| = \.\.\.)")
 GIVEN_NAMES = ["ada", "bo", "cyra", "dev", "eli", "fen", "gus", "hana", "ivo", "jun", "kai", "lea", "mio", "noor"]
 EXPERIMENTS = [
     "samples = np.random.default_rng({n}).normal(size=(300, 2))\nprint(samples.mean(axis=0), np.cov(samples.T))",
@@ -32,12 +34,15 @@ class Classroom:
         self.name = name
         self.assignment = Assignment(current_pack(course, name))
         self.sources = self.assignment.pack.sources
-        self.exercises = list(self.assignment.settings.exercises)
+        self.exercises = list(self.assignment.suites)  # those with checks
         self.stub = (course.handout(name) / f"{name}.ipynb").read_text(encoding="utf-8")
 
     @cached_property
     def solutions(self) -> dict[str, str]:
-        return {exercise: _definition(self.sources["master.py"], exercise) for exercise in self.exercises}
+        """With the instructor's answers to the exercises that are marked by hand."""
+        [lesson] = self.assignment.pack.lessons
+        written = {cell.answer: cell.source for cell in lesson.solved if cell.answer}
+        return {exercise: _definition(self.sources["master.py"], exercise) for exercise in self.exercises} | written
 
     @cached_property
     def right(self) -> dict[str, list[str]]:
@@ -60,8 +65,8 @@ class Classroom:
         """The student's notebook, with these in place of the stubs."""
         cells = json.loads(self.stub)["cells"]
         for cell in cells:
-            if cell["cell_type"] == "code" and (stub := re.match(r"def (\w+)\(", cell["source"])):
-                cell["source"] = answers.get(stub[1], cell["source"])
+            stub = STUB.match(cell["source"]) if cell["cell_type"] == "code" else None
+            cell["source"] = answers.get(cell["metadata"].get("answer") or (stub and stub[1]), cell["source"])
         return list(cells)
 
     def notebook(self, cells: list[dict[str, object]]) -> str:
@@ -94,9 +99,9 @@ class Classroom:
 
 
 def _definition(source: str, name: str) -> str:
-    node = next(node for node in ast.parse(source).body if getattr(node, "name", None) == name)
+    node = next(node for node in ast.parse(source).body if name in bound(node))
     lines = source.split("\n")[node.lineno - 1 : node.end_lineno]
-    return "\n".join(line for line in lines if not line.strip().startswith("###"))
+    return "\n".join(line.removesuffix("  # SOLUTION") for line in lines if not line.strip().startswith("###"))
 
 
 if __name__ == "__main__":

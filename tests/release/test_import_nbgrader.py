@@ -146,6 +146,35 @@ def test_the_examples_that_come_with_nbgrader(tmp_path, example):
                 assert bool(written.text) == (marks[written.exercise] is None), written
 
 
+def test_tests_can_ask_about_the_student_s_objects(tmp_path):
+    vector = """from dataclasses import dataclass
+@dataclass(order=True)
+class V:
+    'A vector.'
+    x: int
+    def __add__(self, other): return V(self.x + other.x)
+    def __contains__(self, item): return item == self.x
+    def __bool__(self): return self.x != 0
+def show(b):
+    print(b)"""
+    tests = {
+        "equal": "assert V(1) + V(2) == V(3) and V(1) < V(2)",
+        "unequal": "assert V(1) + V(2) != V(2)",
+        "holds": "assert 3 in V(1) + V(2) and 4 not in V(3)",
+        "false": "assert not V(1) + V(-1)",
+        "inspected": "import inspect\nassert list(inspect.signature(show).parameters) == ['b']\n"
+        "assert V.__doc__ == 'A vector.'",
+        "printed": "import io, contextlib\nb = io.StringIO()\nwith contextlib.redirect_stdout(b):\n    show(1)\n"
+        "assert b.getvalue() == '1\\n'",
+    }
+    cells = [answer("v", vector), *(graded(name, 1, test) for name, test in tests.items())]
+    assert imported(tmp_path, write_all(tmp_path, {"lab.ipynb": saved(*cells)}) / "lab.ipynb") == []
+    wrong = vector.replace("self.x + other.x", "other.x").replace("(b)", "(a)").replace("print(a)", "return a")
+    yes = f"{wrong}\nV.__eq__ = V.__contains__ = lambda self, other: True"
+    folders = [write_all(tmp_path / name, {"lab.ipynb": saved(code(own))}) for name, own in [("a", wrong), ("b", yes)]]
+    assert [result.total for result in results(tmp_path, folders).values()] == [0, 0]
+
+
 def test_an_object_that_claims_to_be_right_earns_nothing(tmp_path):
     tests = "import numpy as np\nassert f() == 3"
     cells = [answer("f", "def f():\n    return 3"), graded("a", 1, tests), graded("b", 1, "assert np.allclose(f(), 3)")]

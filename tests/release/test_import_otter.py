@@ -183,8 +183,8 @@ def test_tests_as_functions_and_a_global_seed(tmp_path):
 
 def test_what_cannot_be_carried_over_is_listed(tmp_path):
     settings = "# ASSIGNMENT CONFIG\nfiles: [gone.csv]\nautograder_files: [key.csv]\ngenerate: {points_possible: 10}"
-    equal = code("class Point:\n    def __eq__(self, other):\n        return True  # SOLUTION")
-    cells = question("name: q1", "Compare.", equal, [shows("Point() == Point()", "True")])
+    equal = code("class Point:\n    def __eq__(self, other):\n        return other == 3  # SOLUTION")
+    cells = question("name: q1", "Compare.", equal, [shows("Point() == 3", "True")])
     cells += question("name: q2\npoints: 1", "Think.", code("x = 1  # SOLUTION"))
     write_all(tmp_path, {"lab.ipynb": saved(raw(settings), *cells)})
     notes = "\n".join(imported(tmp_path / "course", tmp_path))

@@ -69,7 +69,7 @@ def verify(course: Course, pack: Pack, *, confined: bool = True) -> Verdict:
     cache = course.root / CACHE / f"{name}.txt"
     sound = _read(cache)
     changed = [exercise for exercise in keys if keys[exercise] not in sound]
-    samples = [] if whole in sound else list(_whole_lessons(pack, tuple(keys)))
+    samples = [] if whole in sound else list(_whole_lessons(assignment, tuple(keys)))
     samples += _right_answers(
         pack, {exercise: alternatives[exercise] for exercise in changed if exercise in alternatives}
     )
@@ -111,15 +111,18 @@ def _write(cache: Path, keys: list[str]) -> None:
         write_atomically(cache, "\n".join(keys))
 
 
-def _whole_lessons(pack: Pack, exercises: tuple[str, ...]) -> Iterator[Sample]:
+def _whole_lessons(assignment: Assignment, exercises: tuple[str, ...]) -> Iterator[Sample]:
+    pack = assignment.pack
     solved = [(f"{lesson.name}.ipynb", as_ipynb(lesson.solved)) for lesson in pack.lessons]
     stub_notebooks = [(f"{lesson.name}.ipynb", as_ipynb(lesson.stub)) for lesson in pack.lessons]
     stub_scripts = [(f"{lesson.name}.py", as_script(lesson.stub).encode()) for lesson in pack.lessons]
     yield Sample("the master", as_files(pack, pack.sources["master.py"]), exercises, partial(_full_marks, {}))
     yield Sample("the solved notebook", solved, exercises, partial(_full_marks, {}))
-    yield Sample("the stub notebook", stub_notebooks, exercises, _untouched)
-    yield Sample("the stub script", stub_scripts, exercises, _untouched)
-    yield Sample("returning None", empty_answers(pack), exercises, _next_to_nothing)
+    # An imported exercise's blank earns what its tests gave it in the other tool.
+    if ours := tuple(name for name in exercises if name not in assignment.free_form):
+        yield Sample("the stub notebook", stub_notebooks, ours, _untouched)
+        yield Sample("the stub script", stub_scripts, ours, _untouched)
+        yield Sample("returning None", empty_answers(pack), ours, _next_to_nothing)
 
 
 def _right_answers(pack: Pack, alternatives: dict[str, list[str]]) -> Iterator[Sample]:

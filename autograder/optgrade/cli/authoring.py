@@ -138,7 +138,7 @@ def show_verdict(name: str, verdict: "Verdict") -> None:
         click.echo(f"✗ {name}: {problem}\n")
     if not verdict.problems:
         click.echo(
-            f"✓ {name}: the master and {verdict.right_answers} other right answers score full marks, the stub 0; "
+            f"✓ {name}: the master and {verdict.right_answers} other right answers score full marks; "
             f"{verdict.mistakes} known mistakes each lose marks and get their own hint; "
             "generated files are current."
         )

@@ -20,9 +20,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from optkit.checks.adapting import HELPERS, AcrossTheWire
+from optkit.checks.adapting import ADAPTER, AcrossTheWire, Adapter
 from optkit.checks.answer import StudentNames
-from optkit.values.changes import can_change
 from optkit.values.codec import encode
 from optkit.values.faults import fault_of
 
@@ -113,7 +112,7 @@ class _Names(dict[str, Any]):
     """The test's global names. Data from the notebook is a copy, so a change to it is sent back before the next use."""
 
     def __init__(self, notebook: StudentNames, *, assigns_there: bool) -> None:
-        super().__init__(HELPERS, __name__="__main__", _module=notebook.module)
+        super().__init__({ADAPTER: Adapter(notebook)}, __name__="__main__", display=lambda *shown, **options: None)
         self.update(dir=lambda *target: dir(*target) if target else list(self))
         self._notebook, self._assigns_there = notebook, assigns_there
         self._shared: Collection[str] = ()
@@ -171,9 +170,7 @@ class _Names(dict[str, Any]):
         return self[name] if name in self else default  # noqa: SIM401  (this is `get`)
 
     def _remember(self, name: str, value: Any) -> None:
-        self._copies.pop(name, None)
-        if can_change(value):
-            self._copies[name] = value, _state(value)
+        self._copies[name] = value, _state(value)
 
     def _send_changes(self) -> None:
         for name, (value, state) in list(self._copies.items()):
