@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from optgrade.sandbox.filesystem import without
-from tests.support import RIGHT, ROOT, grades, optgrade, write_all
+from tests.support import RIGHT, ROOT, VARIANCE, edit, grades, optgrade, write_all
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="this route is for root")
 ROUTES = {
@@ -153,3 +153,22 @@ def test_the_probe_notices_an_open_door():
     code = "from optgrade.sandbox.probe import probe; import sys; print(probe(sys.argv[1:]))"
     found = subprocess.check_output([sys.executable, "-c", code, Path(__file__)], text=True)
     assert all(fault in found for fault in ("could read", "open a socket", "start a process"))
+
+
+def test_what_a_killed_run_left_behind_is_removed_by_the_next(small_course, tmp_path):
+    scratch = write_all(tmp_path / "tmp", {"optgrade-notes/mine.txt": ""})
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    killed = "import os; from optgrade.temporary import private_folder as p; kept = p(); os.kill(os.getpid(), 9)"
+    subprocess.run([sys.executable, "-c", killed], env=environment)
+    assert len(list(scratch.iterdir())) == 2
+    folder = write_all(tmp_path / "class", {"ann.py": RIGHT})
+    optgrade("grade", "samples", folder, "--out", tmp_path / "out", cwd=small_course, env=environment)
+    assert [path.name for path in scratch.iterdir()] == ["optgrade-notes"]
+
+
+def test_the_reference_finds_its_data_from_any_working_folder(own_course, tmp_path):
+    master = own_course / "solutions/samples/master.py"
+    edit(master, "    return np.sum(x) / len(x)", "    open('data/note.txt').close()\n    return np.sum(x) / len(x)")
+    folder = write_all(tmp_path / "class", {"ann.py": VARIANCE})  # the reference stands in for her mean
+    optgrade("grade", "samples", folder, "--out", tmp_path / "out", "--course", own_course, cwd=tmp_path)
+    assert grades(tmp_path / "out")["ann"]["variance"] == "6"

@@ -83,6 +83,8 @@ OTHERS = [
     [np.float64(n) for n in range(9)],
     [(0.5, 1.0)] * 9,
     [np.ones(2, ">f8")] * 9,
+    {"a": 1}.keys(),
+    {"a": 1}.items(),
     np.dtype("f4"),
     float,
     slice(1, None),
@@ -313,6 +315,15 @@ def test_what_a_check_lends_gives_nothing_away():
         with pytest.raises(AttributeError):
             connected(attempt)[1](lent)
     assert connected(list)[1](numbers()) == [1]
+
+
+def test_an_object_of_the_checks_can_be_used_and_is_then_put_back():
+    model = type("Model", (), {"__module__": "hidden_checks", "double": lambda self: 2 * self.w})()
+    model.w = 1
+    end, call = connected(lambda model: setattr(model, "w", 5) or model.double())
+    assert (call(model), model.w) == (10, 5)
+    end.forget()
+    assert model.w == 1
 
 
 def test_the_checks_have_no_root_to_call():

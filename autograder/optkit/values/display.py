@@ -25,6 +25,8 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return _array(np.asarray(value), digits, depth)
     if issubclass(kind, list | tuple | set | frozenset | dict):
         return "…" if depth == MAX_DEPTH else _collection(value, digits, depth + 1)
+    if kind.__name__ in ("dict_keys", "dict_values", "dict_items"):
+        return f"{kind.__name__}({show(list(value), digits, depth)})"
     if kind is int and value.bit_length() > 600:
         return f"<an integer of {value.bit_length():,} bits>"
     if issubclass(kind, str | bytes):

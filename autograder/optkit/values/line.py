@@ -139,6 +139,15 @@ class CheckEnd(End):
         super().__init__()
         self.receive_limit = limit + 2**16  # the two ends count a message's envelope differently
         self.observer: Perform | None = None  # makes the requests that a check itself asks of a proxy
+        self._before: dict[int, tuple[Any, dict[str, Any]]] = {}  # the attributes of objects that an answer has set
+
+    def forget(self) -> None:
+        """Also puts attributes back, since the same object may serve the next student."""
+        super().forget()
+        while self._before:
+            target, attributes = self._before.popitem()[1]
+            vars(target).clear()
+            vars(target).update(attributes)
 
     def _perform(self, operation: str, proxy: Proxy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if self.observer and not self.depth:
@@ -153,6 +162,8 @@ class CheckEnd(End):
         if operation in ("getattr", "setattr"):
             if type(args[0]) is not str or args[0].startswith("_") or not _is_the_assignments(type(target)):
                 raise AttributeError(f"{_label(target)} has no attribute that an answer may use by that name")
+            if operation == "setattr":
+                self._before.setdefault(id(target), (target, dict(vars(target))))
         elif operation not in PROTOCOLS:
             raise TypeError(f"{_label(target)} cannot be used in that way")
         return OPERATIONS[operation](target, *args, **kwargs)
