@@ -20,6 +20,8 @@ from optkit.values import show
 from optkit.values.faults import Fault, fault_of
 from optkit.values.functions import Stopped
 
+PRINTED_LINES = 12
+
 
 def run_case(check: Check, arguments: Mapping[str, Any], calls: Calls, values: Collection[str]) -> BaseException | None:
     """Why the answer fails this case, or None. `values` are the exercises whose answer is a value.
@@ -64,14 +66,19 @@ def _blamed(error: BaseException, check: Check, calls: Calls) -> BaseException:
 def explain(error: BaseException, check: Check, calls: Calls) -> Failure:
     """The latest call, and what is wrong with what it did."""
     plan, call, reply = calls.session.plan, calls.describe(), calls.reply or Reply()
-    printed = printable(reply.printed, 2000)
+    printed = _start_of(reply.printed)
     if fault := fault_of(error):
         return _explain_fault(fault, check, plan, call, printed)
     if isinstance(error, Runaway):
-        return Failure(str(error), call, where=plan.where(error.place), printed=printable(error.printed, 2000))
+        return Failure(str(error), call, where=plan.where(error.place), printed=_start_of(error.printed))
     returned = printable(show(reply.value), 900) if calls.reply and not reply.fault else ""
     where = plan.where(reply.fault) if reply.fault else ""
     return Failure(complaint(error) or _bare_assertion(error, check), call, returned, where, printed=printed)
+
+
+def _start_of(printed: str) -> str:
+    lines = printed.split("\n", PRINTED_LINES)
+    return printable("\n".join([*lines[:-1], "…"]) if any(lines[PRINTED_LINES:]) else printed, 2000)
 
 
 def complaint(error: BaseException) -> str:

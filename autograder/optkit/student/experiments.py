@@ -15,6 +15,7 @@ from optkit.settings import Limits
 from optkit.student.bundle import open_bundle
 
 MAX_PRINTED = 20_000  # characters from one experiment
+LINE = 100  # what the end of a line counts as
 
 
 @contextmanager
@@ -37,7 +38,8 @@ def when_ready() -> Iterator[None]:
     except Interrupt as stop:
         watch.finish()
         sys.settrace(tracer)
-        print(f"\nStopped {watch.reason}{_students_line(stop)}. Does every loop end? The exercise's check says more.")
+        print(f"\nStopped {watch.reason}{_students_line(stop)}")
+        print("Does every loop end? The exercise's check says more.")
     except NotImplementedError as error:
         if error.args:  # a library's, with its reason: a stub gives none
             raise
@@ -74,8 +76,10 @@ class _Cut(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if self.room >= 0:
-            self.stream.write(text if len(text) <= self.room else f"{text[: self.room]}\n… (the rest is not shown)\n")
-            self.room -= len(text)
+            self.stream.write(text[: self.room])
+            self.room -= len(text) + LINE * text.count("\n")
+            if self.room < 0:
+                self.stream.write("\n… (the rest is not shown)\n")
         return len(text)
 
     def flush(self) -> None:
@@ -88,6 +92,6 @@ def _students_line(stop: Interrupt) -> str:
         entry for entry in traceback.walk_tb(stop.__traceback__) if entry[0].f_globals.get("__name__") == "__main__"
     ]
     if not frames:
-        return ""
+        return "."
     [place] = traceback.StackSummary.extract(iter(frames[-1:]))
     return f", in {place.name}, line {place.lineno}: {place.line}"
