@@ -57,6 +57,20 @@ assignments:
       sgd: {points: 15, builds_on: [batches]}
       best_rate: {points: 8}
       Adam: {points: 22}
-      learning_curves: {points: 6, manual: true}
-      explanation: {points: 8, manual: true}
+      learning_curves:
+        points: 6
+        manual: true
+        rubric:  # for `optgrade serve`; with only minus points, an answer starts from full marks
+          The scale is not logarithmic: -2
+          It shows the loss, and not its height above the lowest: -2
+          An axis or a curve has no label: -1
+          A run is missing: -1
+      explanation:
+        points: 8
+        manual: true
+        rubric:
+          Badly scaled features make SGD crawl: 2
+          Adam scales each weight's step by its own gradient: 2
+          With a fixed rate, the batches' noise sets a floor: 2
+          A decaying rate or larger batches would help: 2
       why_first_order: {points: 6}

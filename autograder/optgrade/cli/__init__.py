@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from optgrade.cli import authoring, decisions, lms, marking, similar  # noqa: F401  (each adds its commands to the group)
+from optgrade.cli import authoring, decisions, lms, marking, serve, similar  # noqa: F401  (each adds its commands to the group)
 from optgrade.cli.group import cli
 from optgrade.errors import UserError
 from optkit.records import printable

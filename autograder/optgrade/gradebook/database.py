@@ -40,6 +40,19 @@ def open_gradebook(folder: Path, *, create: bool = False, dry_run: bool = False)
 
 
 @contextmanager
+def snapshot(folder: Path) -> Iterator[Gradebook]:
+    """For reading a gradebook that has been opened before, without waiting for writers. Empty if there is none."""
+    path = folder / FILE
+    exists = path.exists() and path.stat().st_size > 0
+    with _explained(path), closing(_connect(path if exists else ":memory:")) as db:
+        if not exists:
+            create_tables(db)
+        db.execute("PRAGMA query_only = ON")
+        db.execute("BEGIN")
+        yield Gradebook(db)
+
+
+@contextmanager
 def read_only(path: Path) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A gradebook as it is, and its format."""
     with _explained(path), closing(_connect(path)) as db:

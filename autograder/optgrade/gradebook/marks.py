@@ -1,5 +1,6 @@
 """An assignment's marks, read from the gradebook. One student's is found without reading the class."""
 
+from collections import defaultdict
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -50,11 +51,13 @@ class Marks:
         """The whole class, in the order of their keys."""
         submitted = histories(self.book, self.name)
         decisions = self.book.decisions(self.name)
-        decided = {decision.student for decision in decisions}
-        for_everyone = [decision for decision in decisions if decision.student == EVERYONE]
+        positions = defaultdict(list)
+        for position, decision in enumerate(decisions):
+            positions[decision.student].append(position)
         markings = []
         for participant in self.book.students.participants(self.name):
-            theirs = for_everyone if decided.isdisjoint(participant.ids) else self.decisions(participant)
+            ids = {EVERYONE, participant.key, *participant.ids}
+            theirs = [decisions[position] for position in sorted(each for id in ids for each in positions[id])]
             markings.append(
                 Marking(self.assignment, participant, submitted.get(participant.submitter or "", []), theirs)
             )
@@ -107,16 +110,23 @@ class Marks:
                 left -= earlier.marking(participant).mark(partial(int, left)).slip_days
         return left
 
+    def strays(self) -> list[str]:
+        """The files that belong to no student, and have not been set aside."""
+        set_aside = {decision.subject for decision in withdrawals(self.book.decisions(self.name, [EVERYONE]))}
+        return [name for name in self.book.strays(self.name) if name not in set_aside]
+
     def loose_ends(self) -> list[str]:
         """What needs a look but is no one student's."""
-        decisions = self.book.decisions(self.name)
-        set_aside = {decision.subject for decision in withdrawals(decisions)}
-        strays = [name for name in self.book.strays(self.name) if name not in set_aside]
-        lines = [f"This file belongs to no student: {name}" for name in strays]
+        lines = [f"This file belongs to no student: {name}" for name in self.strays()]
+        return lines + self.unused_settings()
+
+    def unused_settings(self) -> list[str]:
+        """Deadlines and decisions that are for nobody."""
+        lines = []
         for section in self.assignment.unknown_sections:
             lines.append(f"grading.yml has a deadline for section {section}, but no roster has a student in it.")
         known = {EVERYONE, *(id for each in self.book.students.participants(self.name) for id in each.ids)}
-        for id in sorted({decision.student for decision in decisions} - known):
+        for id in sorted(self.book.decided_ids(self.name) - known):
             if matter_without_work(self.book.decisions(self.name, [id])):
                 lines.append(f"An extension, excuse or override is for {id}, who is not in the gradebook.")
         return lines

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from optgrade.gradebook import lateness
+from optgrade.gradebook.hand_marks import remarks_of, rubrics_of, scored
 from optgrade.gradebook.history import History, counting, doubts_of_order, remarks
 from optgrade.gradebook.store import Assignment
 from optgrade.gradebook.submissions import Summary
-from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
+from optgrade.model.decisions import EVERYONE, ON_THE_WORK, Decision, Kind, in_force
 from optgrade.model.marks import EXCUSED, HELD, Mark
 from optgrade.model.results import Hold, Status
+from optgrade.model.rubric import within
 from optgrade.model.students import Participant
 from optgrade.model.submissions import LATENESS
 
@@ -29,7 +31,12 @@ class Marking:
         self.stored = counting(history) if history else None
         self.summary = (self.stored.summary or PENDING) if self.stored else NO_SUBMISSION
         self.work = self.stored.digest if self.stored else ""
-        self.decisions = [decision for decision in in_force(decisions) if self._applies(decision)]
+        current = in_force(decisions)
+        self.rubrics = rubrics_of(current)
+        self.decisions = [scored(each, self.rubrics, self.policy) for each in current if self._applies(each)]
+        self.hand_marks = {
+            name: each for name, each in self._by_subject(Kind.HAND_MARK).items() if each.score is not None
+        }
         self.overrides = self._by_subject(Kind.OVERRIDE)
         self.extensions = self._by_subject(Kind.EXTENSION)
         self.due = lateness.deadline(participant, self.policy, self.extensions.values())
@@ -39,6 +46,10 @@ class Marking:
             return decision.student != EVERYONE or self.participant.is_in(decision.subject)
         if decision.kind is Kind.HAND_MARK and decision.work != self.answer(decision.subject):
             return False
+        if decision.kind is Kind.ADJUSTMENT:
+            return decision.work in self.summary.mistakes.get(decision.subject, ())
+        if decision.kind is Kind.COMMENT:
+            return decision.work == self.work
         if decision.kind in (Kind.OVERRIDE, Kind.HAND_MARK, Kind.AWARD):
             return not decision.subject or self.policy.points.get(decision.subject, 0) > 0
         if decision.kind is Kind.ACCEPTANCE:
@@ -84,14 +95,15 @@ class Marking:
             slip_days=slip_days,
             penalty=penalty,
             section=participant.section,
-            decisions=tuple(self.decisions),
+            decisions=tuple(decision for decision in self.decisions if decision.kind not in ON_THE_WORK),
+            remarks=remarks_of(self.decisions, self.rubrics),
             attention=() if excused else tuple(self._attention(figure, holds)),
             notes=(*(self.stored.submission.notes if self.stored else ()), *self.summary.repairs),
         )
 
     def _set_by_staff(self) -> dict[str, Decision]:
         """The decisions that give an exercise its score. An award takes the place of any."""
-        decided = self.overrides | self._by_subject(Kind.HAND_MARK)
+        decided = self.overrides | self.hand_marks
         awarded = self._by_subject(Kind.AWARD)
         return {name: decision for name, decision in decided.items() if name and name not in awarded}
 
@@ -106,8 +118,16 @@ class Marking:
             elif name in decided:
                 scores[name] = decided[name].score or 0
             elif name in self.summary.scores:
-                scores[name] = self.summary.scores[name]
+                scores[name] = self._adjusted(name, points)
         return scores
+
+    def _adjusted(self, exercise: str, out_of: float) -> float:
+        """The checks' score, with what staff give or take for its mistakes."""
+        score = self.summary.scores[exercise]
+        changes = [
+            each.score or 0 for each in self.decisions if each.kind is Kind.ADJUSTMENT and each.subject == exercise
+        ]
+        return within(score + sum(changes), out_of) if changes else score
 
     def _open_holds(self, scores: dict[str, float], days_late: int) -> tuple[Hold, ...]:
         if "" in self.overrides:  # a total that staff have set is final, whatever the grader doubts
@@ -122,7 +142,7 @@ class Marking:
         if stored and stored.stamp != assignment.stamp and (stored.result or 0) <= assignment.regrade_from:
             yield Hold(UNFINISHED, "Marked with earlier checks. Run `optgrade grade` to finish the regrade.")
         if unmarked := [name for name in self.policy.manual if name not in scores]:
-            yield Hold(UNMARKED, f"To be marked by hand, with `optgrade override --exercise`: {', '.join(unmarked)}.")
+            yield Hold(UNMARKED, f"To be marked by hand, in `optgrade serve`: {', '.join(unmarked)}.")
 
     def _doubts(self, days_late: int) -> Iterator[Hold]:
         for name, decision in self._set_by_staff().items():

@@ -34,6 +34,7 @@ TABLES = """
     CREATE TABLE participants (
         assignment TEXT NOT NULL, student INTEGER NOT NULL REFERENCES students, key TEXT NOT NULL,
         submitter TEXT, group_name TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student));
+    CREATE INDEX participants_by_submitter ON participants (assignment, submitter);
 
     -- What went out: to the output files, and to the LMS.
     CREATE TABLE reported (

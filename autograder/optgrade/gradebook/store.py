@@ -15,6 +15,7 @@ from optgrade.model.marks import Reported
 from optgrade.model.policy import Policy
 
 TERM = ""  # in place of an assignment, for a setting of the whole term
+UNWRITTEN = "unwritten"
 T = TypeVar("T")
 
 
@@ -55,6 +56,10 @@ class Gradebook:
         self.db.execute("DELETE FROM settings WHERE assignment = ? AND key = ?", [assignment, key])
         if value is not None:
             self.db.execute("INSERT INTO settings VALUES (?, ?, ?)", [assignment, key, msgpack.encode(value)])
+
+    def unwritten(self) -> list[str]:
+        """The assignments with changes that were stored without writing the files, as the marking desk does."""
+        return [name for (name,) in self.db.execute("SELECT assignment FROM settings WHERE key = ?", [UNWRITTEN])]
 
     def assignments(self) -> dict[str, Assignment]:
         """In the order of their deadlines."""
@@ -101,6 +106,19 @@ class Gradebook:
         only = "" if ids is None else f"AND student IN ({', '.join('?' * len(ids))})"
         query = f"SELECT record FROM decisions WHERE assignment = ? {only} ORDER BY id"
         return [json.decode(record, type=Decision) for (record,) in self.db.execute(query, [assignment, *(ids or ())])]
+
+    def decided_ids(self, assignment: str) -> frozenset[str]:
+        query = "SELECT DISTINCT student FROM decisions WHERE assignment = ?"
+        return frozenset(id for (id,) in self.db.execute(query, [assignment]))
+
+    def last_decision(self) -> int:
+        """Decisions are numbered through the term, so this tells whether there are new ones."""
+        return self.db.execute("SELECT max(id) FROM decisions").fetchone()[0] or 0
+
+    def decisions_after(self, number: int, assignments: Collection[str]) -> list[tuple[str, Decision]]:
+        """Each with its assignment."""
+        rows = self.db.execute("SELECT assignment, record FROM decisions WHERE id > ? ORDER BY id", [number])
+        return [(name, json.decode(record, type=Decision)) for name, record in rows if name in assignments]
 
     def reported(self, assignment: str) -> dict[str, Reported]:
         rows = self.db.execute("SELECT key, record FROM reported WHERE assignment = ?", [assignment])

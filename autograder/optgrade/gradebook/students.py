@@ -11,6 +11,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from optgrade.errors import UserError
+from optgrade.model.keys import digest
 from optgrade.model.students import Participant, Student
 
 Id = tuple[str, str]  # the LMS that it belongs to, or "" for a login, an email or a file's name; and the id
@@ -27,10 +28,21 @@ class Students:
         rows = self.db.execute("SELECT record FROM participants WHERE assignment = ? ORDER BY key", [assignment])
         return [json.decode(record, type=Participant) for (record,) in rows]
 
+    def stamp(self, assignment: str) -> str:
+        """Changes when any of the assignment's participants does."""
+        query = "SELECT group_concat(record) FROM participants WHERE assignment = ?"
+        return digest(self.db.execute(query, [assignment]).fetchone())
+
     def participant(self, assignment: str, student: int) -> Participant | None:
         query = "SELECT record FROM participants WHERE assignment = ? AND student = ?"
         row = self.db.execute(query, [assignment, student]).fetchone()
         return json.decode(row[0], type=Participant) if row else None
+
+    def sharing(self, assignment: str, participant: Participant) -> list[Participant]:
+        """All for whom this participant's work counts: their group, or they alone."""
+        query = "SELECT record FROM participants WHERE assignment = ? AND submitter = ? ORDER BY key"
+        rows = self.db.execute(query, [assignment, participant.submitter])
+        return [json.decode(record, type=Participant) for (record,) in rows] or [participant]
 
     def matched_assignments(self) -> set[str]:
         return {name for (name,) in self.db.execute("SELECT DISTINCT assignment FROM participants")}

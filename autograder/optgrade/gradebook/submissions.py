@@ -12,6 +12,7 @@ from optgrade.model.keys import content_digest, digest
 from optgrade.model.results import Hold, Result, Status
 from optgrade.model.submissions import Submission
 from optkit.records import Outcome
+from optkit.text import causes
 
 T = TypeVar("T")
 Files = list[tuple[str, bytes]]
@@ -29,6 +30,7 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     holds: tuple[Hold, ...] = ()
     flags: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()
+    mistakes: dict[str, list[str]] = {}  # for each exercise that failed
 
     @property
     def total(self) -> float | None:
@@ -138,6 +140,11 @@ class Submissions:
         row = self.db.execute("SELECT result FROM results WHERE id = ?", [number]).fetchone()
         return unpack(row[0], Result) if row else None
 
+    def newest(self, assignment: str) -> list[int | None]:
+        """The numbers of its last submission and its last result."""
+        queries = [f"SELECT max(id) FROM {table} WHERE assignment = ?" for table in ("submissions", "results")]
+        return [self.db.execute(query, [assignment]).fetchone()[0] for query in queries]
+
     def last_result(self) -> int:
         return self.db.execute("SELECT max(id) FROM results").fetchone()[0] or 0
 
@@ -181,4 +188,5 @@ def summarise(result: Result) -> Summary:
         holds=result.holds,
         flags=result.flags,
         repairs=result.repairs,
+        mistakes={exercise.name: causes(exercise) for exercise in attempted if exercise.outcome is Outcome.FAILED},
     )

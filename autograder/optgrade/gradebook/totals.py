@@ -1,7 +1,7 @@
 """Each student's total for the term, from the marks as they were last reported."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from optgrade.gradebook.store import Gradebook
 from optgrade.model.marks import EXCUSED, Reported, TermMark
@@ -30,9 +30,16 @@ def term_marks(book: Gradebook) -> list[TermMark]:
     for policy in policies:
         for reported in book.reported(policy.assignment).values():
             marks[reported.student][policy.assignment] = reported
+    return totals(book.students.all(), policies, marks)
+
+
+def totals(
+    students: Sequence[Student], policies: Sequence[Policy], marks: Mapping[int, dict[str, Reported]]
+) -> list[TermMark]:
+    """`marks` are by the student's number, and then by assignment."""
     weight, out_of = weights(policies), {policy.assignment: policy.out_of for policy in policies}
     drops = max((policy.drop_lowest for policy in policies), default=0)
-    return [_term_mark(student, marks[student.number], weight, out_of, drops) for student in book.students.all()]
+    return [_term_mark(student, marks.get(student.number, {}), weight, out_of, drops) for student in students]
 
 
 def _term_mark(

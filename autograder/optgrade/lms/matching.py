@@ -76,7 +76,10 @@ def _unmatched(submission: Submission, *problems: str) -> Match:
 
 def _in_doubt(found: Candidates, rivals: list[str]) -> Match:
     doubt = f"Is for the same student as {listed(rivals)}" if rivals else found.doubt
-    remedy = f"add a column {PIN} to the roster and put {found.submission.id} in the right student's row"
+    remedy = (
+        f"match it in `optgrade serve`, or add a column {PIN} to the roster "
+        f"and put {found.submission.id} in the right student's row"
+    )
     return _unmatched(found.submission, f"{doubt}, so its mark is not uploaded. To settle it, {remedy}.")
 
 

@@ -104,6 +104,7 @@ class Uploads:
     feedback_files: dict[str, Writer] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # for the TA: what goes where, and who was left out
     scores: dict[str, float] = field(default_factory=dict)  # what the grade file gives each student
+    before: dict[str, float | None] = field(default_factory=dict)  # what the roster shows for each of those
 
     @property
     def files(self) -> dict[str, Writer]:

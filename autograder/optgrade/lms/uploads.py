@@ -89,6 +89,7 @@ def _add_grades(
     if lines:
         uploads.grade_files[name] = write
         uploads.scores = {mark.match.student: score for _, mark, score in lines}
+        uploads.before = {mark.match.student: read_number(row.cells[column.index]) for row, mark, _ in lines}
         scale = "" if column.maximum else " (the roster gives no maximum to scale to)"
         uploads.notes.append(
             f"{name} has {len(lines)} of the marks for {column.title!r}, out of {maximum:g}{scale}. {form.advice}"

@@ -14,7 +14,8 @@ from ruamel.yaml.error import YAMLError
 from optgrade.dates import parse_date
 from optgrade.errors import UserError
 from optgrade.files import to_text
-from optgrade.model.exercises import read_exercises
+from optgrade.model.exercises import read_exercises, read_rubrics
+from optgrade.model.rubric import Rubric
 from optgrade.model.section import (
     FILE,
     Section,
@@ -67,6 +68,7 @@ class Settings(Struct, frozen=True):
     late: Late = Late()
     limits: Limits = Limits()
     lms_id: int | None = None
+    rubrics: dict[str, Rubric] = {}  # what marking by hand starts from
 
     @property
     def points(self) -> dict[str, float]:
@@ -174,6 +176,7 @@ def _assignment(assignments: Section, name: str, zone: ZoneInfo, late: Late, lim
         late=_late(entry, late),
         limits=_limits(entry, limits),
         lms_id=entry.optional("lms_id", parse_count),
+        rubrics=read_rubrics(listed),
     )
     try:
         settings.marking_order()

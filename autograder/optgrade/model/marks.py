@@ -6,11 +6,24 @@ from msgspec import Struct
 
 from optgrade.model.decisions import Decision, Kind
 from optgrade.model.results import Hold
+from optgrade.model.rubric import Item
 from optgrade.model.students import Student, label
 
 # A mark's status is one of these, or else its result's.
 HELD = "held"
 EXCUSED = "excused"
+
+
+class Remark(Struct, frozen=True):
+    """What a marker tells the student about an exercise, about a line of code, or about the whole work."""
+
+    who: str
+    text: str
+    exercise: str = ""
+    items: tuple[Item, ...] = ()  # of the rubric
+    points: float = 0  # given or taken for a mistake
+    line: int = 0
+    quote: str = ""
 
 
 class Mark(Struct, frozen=True):
@@ -30,7 +43,8 @@ class Mark(Struct, frozen=True):
     slip_days: int = 0  # how many of those were free
     penalty: float = 0.0  # in points
     section: str = ""
-    decisions: tuple[Decision, ...] = ()  # those that bear on it
+    decisions: tuple[Decision, ...] = ()  # those that bear on it, other than on the work itself
+    remarks: tuple[Remark, ...] = ()
     attention: tuple[str, ...] = ()  # for staff: all that they should look at, most urgent first
     notes: tuple[str, ...] = ()  # for staff: what was put right without them
 

@@ -92,6 +92,16 @@ def parse_points(text: str) -> float:
     return parse_number(text)
 
 
+def parse_signed_points(text: str) -> float:
+    """Word processors and phones turn a hyphen into a dash or a minus sign."""
+    sign, amount = (text[0], text[1:].strip()) if text.startswith(tuple("+-−–")) else ("+", text)
+    try:
+        points = parse_points(amount)
+    except ValueError:
+        raise ValueError(f"{text!r} should be a number with at most two decimals, such as 2 or -0.5") from None
+    return points if sign == "+" else 0 - points
+
+
 def parse_percent(text: str) -> float:
     if (number := parse_number(text.removesuffix("%").strip())) > 100:
         raise ValueError("should be a percentage from 0 to 100")

@@ -39,6 +39,7 @@ class Participant(Struct, frozen=True, omit_defaults=True):
     group: str = ""
     due: datetime | None = None  # their own deadline in the LMS
     excused: bool = False  # in the LMS
+    unmatched: bool = False  # there is a roster, and this work is nobody's in it
     problems: tuple[str, ...] = ()  # for staff
     holds: tuple[Hold, ...] = ()
     stated_lateness: StatedLateness | None = None

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from optgrade.model.marks import EXCUSED, HELD, Mark
+from optgrade.model.marks import EXCUSED, HELD, Mark, Remark
 from optgrade.model.policy import Policy
 from optgrade.model.results import Result, WrittenAnswer
 from optgrade.pages.rendering import render
@@ -33,7 +33,18 @@ def feedback_text(mark: Mark, result: Result, policy: Policy) -> str:
     for exercise in result.exercises:
         if exercise.name in mark.scores:
             parts.append(f"[{mark.scores[exercise.name]:g} of {exercise.points:g}] {describe(exercise)}")
-    return "\n\n".join(parts)
+    for name in policy.manual:
+        if name in mark.scores:
+            parts.append(f"[{mark.scores[name]:g} of {policy.points[name]:g}] {name}: marked by hand.")
+    return "\n\n".join([*parts, *map(_remark_text, mark.remarks)])
+
+
+def _remark_text(remark: Remark) -> str:
+    lines = [f"{remark.who} on {remark.exercise or ('your code' if remark.line else 'your work')}:"]
+    lines += [f"    {remark.quote}"] if remark.line else []
+    lines += [f"({item.points:+g}) {item.text}" for item in remark.items]
+    lines.append(f"({remark.points:+g}) {remark.text}" if remark.points else remark.text)
+    return "\n".join(filter(None, lines))
 
 
 def lateness(mark: Mark, policy: Policy) -> str:

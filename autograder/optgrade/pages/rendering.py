@@ -37,10 +37,10 @@ def version() -> str:
 
 
 @cache
-def _environment() -> "jinja2.Environment":
+def environment() -> "jinja2.Environment":
     import jinja2
 
-    environment = jinja2.Environment(
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE / "templates"),
         autoescape=True,
         trim_blocks=True,
@@ -48,8 +48,9 @@ def _environment() -> "jinja2.Environment":
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(
+    made.filters.update(
         points="{:g}".format,
+        signed=lambda points: f"{points:+g}".replace("-", "−") if points else "0",
         drawing=draw,
         hints=optkit.text.hints,
         cap=optkit.text.cap_note,
@@ -57,9 +58,9 @@ def _environment() -> "jinja2.Environment":
         borrowing=optkit.text.borrowing_note,
         printable=lambda text: printable(text, len(text)),
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment
+    made.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return made
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+    return environment().get_template(template).render(context)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
+
 from optgrade import lms
 from optgrade.gradebook.format_1 import OLD_UPLOADS
 from optgrade.gradebook.marks import Marks, full_result
 from optgrade.gradebook.rules import Marking
-from optgrade.model.decisions import Kind
+from optgrade.model.decisions import Kind, without_drafts
 from optgrade.model.keys import digest
 from optgrade.model.marks import Mark, Reported
 from optgrade.model.policy import Policy
@@ -24,7 +26,17 @@ from optgrade.services.term import Term
 from optgrade.services.uploading import remember_uploaded, upload_mark, uploaded_scores
 
 GRADES, REPORT = "grades.csv", "report.html"
+UPLOAD = "upload"  # the setting that holds an assignment's Upload
 OLD_PAGE = b"<!doctype html><!--optgrade "  # how the pages of a gradebook of format 1 began
+
+
+class Upload(Struct, frozen=True):
+    """What is in upload/, as it was last written."""
+
+    files: list[str] = []
+    notes: list[str] = []
+    before: dict[str, float | None] = {}  # by student: their mark in the LMS's export
+    after: dict[str, float] = {}  # and in the grade file
 
 
 @dataclass
@@ -55,7 +67,7 @@ class AssignmentFiles:
 
     def __init__(self, term: Term, name: str) -> None:
         self.term, self.book, self.name = term, term.book, name
-        self.log = term.book.decisions(name)
+        self.log = without_drafts(term.book.decisions(name))
         self.before = term.book.reported(name)
         self._read_marks()
 
@@ -156,6 +168,7 @@ class AssignmentFiles:
             with outputs.open(f"upload/{name}") as file:
                 write(file)
         remember_uploaded(self.book, self.name, uploads.scores)
+        self.book.set(self.name, UPLOAD, Upload(list(uploads.files), uploads.notes, uploads.before, uploads.scores))
         return uploads.notes
 
 
@@ -180,6 +193,6 @@ def _history(marking: Marking, mark: Mark) -> Iterator[str]:
     if lateness := feedback.lateness(mark, marking.policy):
         yield lateness
     yield from (f"Held: {hold.reason}" for hold in mark.holds)
-    for decision in marking.log:
+    for decision in without_drafts(marking.log):
         if decision.student or (decision.kind is Kind.EXTENSION and marking.participant.is_in(decision.subject)):
             yield decision.describe(marking.policy)

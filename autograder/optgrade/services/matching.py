@@ -1,5 +1,6 @@
 """Matches an assignment's submissions to the rosters and to the term's students, and stores who is who."""
 
+import dataclasses
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from optgrade.gradebook.history import History, counting, histories
 from optgrade.gradebook.marks import matter_without_work
 from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import Id
-from optgrade.model.decisions import EVERYONE
+from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.results import Hold
 from optgrade.model.students import Participant
 from optgrade.model.submissions import LATENESS
@@ -35,6 +36,7 @@ def match_class(book: Gradebook, name: str) -> Matched:
     assignment = book.assignment(name)
     policy, submitted = assignment.policy, histories(book, name)
     roster, column = merged_roster(book, policy, set(submitted))
+    roster = roster and _with_staff_matches(roster, book.decisions(name))
     submissions = [counting(history).submission for history in submitted.values()]
     matches = lms.match_students(submissions, roster, zone=policy.timezone)
 
@@ -42,7 +44,7 @@ def match_class(book: Gradebook, name: str) -> Matched:
     settled = book.setting(name, OLD_TIMES, dict[str, datetime]) or {}
     participants = []
     for match in matches:
-        participant = _participant(match)
+        participant = replace(_participant(match), unmatched=bool(roster) and match.row is None)
         if match.lateness and not match.lateness.has_deadline and settled.get(match.student) == match.submitted:
             participant = replace(participant, stated_lateness=None)  # the LMS's silence does not reopen an old mark
         if match.submission and match.submitted and not match.submission.submitted:
@@ -60,6 +62,14 @@ def match_class(book: Gradebook, name: str) -> Matched:
     unknown = [section for section in policy.due_by_section if not any(each.is_in(section) for each in participants)]
     book.set_assignment(replace(assignment, timed=timed, unknown_sections=tuple(unknown)))
     return Matched(roster, column, {match.student: match for match in matches})
+
+
+def _with_staff_matches(roster: lms.Roster, decisions: list[Decision]) -> lms.Roster:
+    """A match that staff decided works as an entry in the roster's Handin column does."""
+    latest = {decision.student: decision for decision in decisions if decision.kind is Kind.MATCH}
+    pins = {student: decision.work for student, decision in latest.items() if not decision.undoes}
+    rows = [dataclasses.replace(row, pin=pins[row.ids[0]]) if row.ids[0] in pins else row for row in roster.rows]
+    return dataclasses.replace(roster, rows=rows)
 
 
 def _participant(match: lms.Match) -> Participant:

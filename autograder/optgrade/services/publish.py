@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
-from optgrade.gradebook.store import TERM
+from optgrade.gradebook.store import TERM, UNWRITTEN
 from optgrade.gradebook.totals import graded_policies, term_marks, weights
 from optgrade.lms.systems import SYSTEMS
 from optgrade.model.marks import TermMark
@@ -32,6 +32,8 @@ def publish(term: Term, assignment: str | None, *, public: bool = False) -> Publ
         book.assignment(assignment)  # refuses one that has not been graded
     if assignment is None:
         term.stale.update(assignments)
+    unwritten = book.unwritten()
+    term.stale.update(unwritten)
     if public and assignment:
         book.set(assignment, "public", True)
     matched = {name: match_class(book, name) for name in assignments if name == assignment or name in term.stale}
@@ -43,11 +45,12 @@ def publish(term: Term, assignment: str | None, *, public: bool = False) -> Publ
                 continue
             files = AssignmentFiles(term, name)
             slip_days_moved |= files.slip_days_moved()
-            if name == assignment or not files.are_current():
+            if name == assignment or name in unwritten or not files.are_current():
                 outputs = None if term.dry_run else stack.enter_context(_outputs(term, name))
                 published.reports.append(files.write(outputs, matched.get(name) or match_class(book, name)))
                 folders += [outputs] if outputs else []
             files.remember()
+            book.set(name, UNWRITTEN, None)
         if assignment is None:
             book.set(TERM, "reported", True)  # from now on the term's files are kept current
         if term.shared and book.setting(TERM, "reported", bool) and not term.dry_run:

@@ -42,6 +42,11 @@ class Term:
     def outputs(self, assignment: str) -> Path:
         return self.folder / assignment if self.shared else self.folder
 
+    def others(self) -> list[str]:
+        """The course's other terms that have a gradebook."""
+        folders = [path.parent for path in (self.course.root / "results").glob(f"*/{FILE}")]
+        return sorted(folder.name for folder in folders if folder.resolve() != self.folder.resolve())
+
     def course_as_it_was(self) -> Course:
         """The settings and checks that this term is graded with."""
         if safe_name(self.asked) != safe_name(self.name):
@@ -79,7 +84,7 @@ def open_term(
 ) -> Iterator[Term]:
     """The current term, another by its name, or the one whose gradebook is in `out`."""
     asked = term or course.config.term
-    folder, shared = _locate(course, assignment, out, asked)
+    folder, shared = locate(course, assignment, out, asked)
     old_books = sorted(folder.glob(f"*/{FILE}")) if shared else []
     with open_gradebook(folder, create=create or bool(old_books), dry_run=dry_run) as book:
         for path in old_books:
@@ -102,7 +107,7 @@ def open_term(
         yield opened
 
 
-def _locate(course: Course, assignment: str | None, out: Path | None, term: str) -> tuple[Path, bool]:
+def locate(course: Course, assignment: str | None, out: Path | None, term: str) -> tuple[Path, bool]:
     """The gradebook's folder, and whether it is a term's. `out` may name a term's folder, or an assignment's in it."""
     results = course.root / "results"
     usual = results / safe_name(term)

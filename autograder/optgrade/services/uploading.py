@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from msgspec.structs import replace
+
 from optgrade import lms
 from optgrade.gradebook.marks import full_result
 from optgrade.gradebook.store import Gradebook
@@ -58,4 +60,5 @@ def _of_the_work(mark: Mark, result: Result) -> Mark:
     scores |= {exercise.name: exercise.score for exercise in result.exercises if exercise.name in overridden}
     for_all = [each for each in mark.decisions if each.student == EVERYONE and each.kind is Kind.AWARD]
     total = round(sum(scores.values()), 2) if scores else None
-    return Mark(FOR_GROUP, "", str(result.status), total, scores=scores, result=mark.result, decisions=tuple(for_all))
+    shared = Mark(FOR_GROUP, "", str(result.status), total, scores=scores, result=mark.result)
+    return replace(shared, decisions=tuple(for_all), remarks=mark.remarks)
