@@ -102,6 +102,12 @@ def test_only_what_the_answer_needs_is_run():
     assert [sorted(statement.binds) for statement in plan.statements] == [["A"], ["f"]]
 
 
+def test_checks_in_a_row_share_the_answer_above_them():
+    cells = [Cell("", source) for source in ("x = 1", "check('a')", "check('b')", "y = ...", "check('c')")]
+    work = Work(cells, Notebook("", ("y = ...",), tuple("abc"), tuple("abc")), free_form="abc")
+    assert [work.is_answered(name) for name in "abc"] == [True, True, False]
+
+
 FRAGMENTS = [
     "def g(",
     "):",

@@ -56,10 +56,14 @@ class Outline:
         return max(self.checks(exercise), default=self.end)
 
     def section(self, exercise: str) -> range:
-        """From the check before this exercise's, up to its own."""
-        last = self.last_check(exercise)
-        others = [self.start + position for found in self.script.checks.values() for position in found]
-        return range(max((position for position in others if position < last), default=0), last)
+        """From the check before this exercise's, up to its own. Checks in a row share the code above them."""
+        last = first = self.last_check(exercise)
+        others = {self.start + position for found in self.script.checks.values() for position in found}
+        for position in sorted((position for position in others if position < last), reverse=True):
+            if self.end_of_cell(position) < first:
+                return range(position, last)
+            first = position
+        return range(last)
 
     def end_of_cell(self, position: int) -> int:
         end = position + 1
