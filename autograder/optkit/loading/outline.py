@@ -61,7 +61,7 @@ class Outline:
         others = {self.start + position for found in self.script.checks.values() for position in found}
         for position in sorted((position for position in others if position < last), reverse=True):
             if self.end_of_cell(position) < first:
-                return range(position, last)
+                return range(self.end_of_cell(position), last)
             first = position
         return range(last)
 
