@@ -14,10 +14,11 @@ from typing import Any
 import msgspec
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+MAX_MARKER = 1000  # characters that are read of a `# %%` line
 CELL_MARKER = re.compile(r"# ?%%(\s.*)?")
 HEADER = re.compile(r"\A(#.*\n|\n)*?# ---\n# jupyter:\n(#.*\n)*?# ---\n")
 MAGIC = re.compile(r"^([ \t]*)(?=%{1,2}[A-Za-z]|![A-Za-z./]|\?\w|[\w.]+\?{1,2}$|\w+ *= *[!%][A-Za-z])", re.M)
-COMMENTED_MAGIC = re.compile(r"^([ \t]*)# (?=%{1,2}[A-Za-z]|![A-Za-z./])", re.M)
+COMMENTED_MAGIC = re.compile(r"^([ \t]*+)# (?=%{1,2}[A-Za-z]|![A-Za-z./])", re.M)
 
 
 class NotebookCell(msgspec.Struct, frozen=True):
@@ -49,7 +50,7 @@ def identifier(name: str) -> str:
 
 def joined(text: str | list[str]) -> str:
     """A notebook may keep any text as a list of its lines."""
-    return "".join(text).replace("\r\n", "\n")
+    return "".join(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_ipynb(text: str) -> list[NotebookCell]:
@@ -83,13 +84,13 @@ def read_script(text: str) -> list[NotebookCell]:
         body = "\n".join(lines[start + 1 : end]).rstrip()
         source = body.lstrip("\n")
         if start or source:
-            cells.append(_script_cell(lines[start], source, line=start + 1 + len(body) - len(source)))
+            cells.append(_script_cell(lines[start][:MAX_MARKER], source, line=start + 1 + len(body) - len(source)))
     return cells
 
 
 def _script_cell(marker: str, source: str, line: int) -> NotebookCell:
     metadata = {}
-    while key := re.search(r"(\w+)=", marker):
+    while key := re.search(r"\b(\w+)=", marker):
         value = marker[key.end() :]
         with suppress(ValueError, RecursionError):
             metadata[key[1]], length = json.JSONDecoder().raw_decode(value)
@@ -98,7 +99,7 @@ def _script_cell(marker: str, source: str, line: int) -> NotebookCell:
     if not (label := re.search(r"\[(markdown|md|raw)\]", marker)):
         return NotebookCell("code", COMMENTED_MAGIC.sub(r"\1", source), metadata=metadata, line=line)
     quoted = re.fullmatch(r"""[rR]?(\"\"\"|''')\n?(.*?)\n?\1""", source, re.S)
-    source = quoted[2] if quoted else re.sub(r"^# ?", "", source, flags=re.M)
+    source = quoted[2] if quoted else re.sub(r"^#[ \xa0]?", "", source, flags=re.M)
     return NotebookCell("raw" if label[1] == "raw" else "markdown", source, metadata=metadata, line=line)
 
 

@@ -9,6 +9,7 @@ from import_support import answer, code, filled_in, graded, imported, markdown, 
 from nbgrader.api import Gradebook
 from release_support import read_files, run
 
+from optgrade.errors import UserError
 from optgrade.model.course import Course
 from optgrade.notebooks import identifier
 from tests.support import write_all
@@ -124,6 +125,8 @@ def test_nbgrader_s_own_student_notebooks_get_nbgrader_s_marks(tmp_path):
     assert [sum(theirs[student].values()) for student in STUDENTS] == [6, 1, 0]
     handed_out = b"".join(read_files(tmp_path / "ours/assignments/lab").values())
     assert b"Two for the axes" not in handed_out and b"[1, 2, 6]" not in handed_out and b"\x89PNG" in handed_out
+    with pytest.raises(UserError, match="Name the one in source/"):
+        imported(tmp_path / "again", tmp_path / "release/lab")
     assert "student.zip" in run("optgrade", "release", "lab", cwd=tmp_path / "ours")
 
 

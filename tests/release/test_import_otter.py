@@ -185,11 +185,14 @@ def test_what_cannot_be_carried_over_is_listed(tmp_path):
     settings = "# ASSIGNMENT CONFIG\nfiles: [gone.csv]\nautograder_files: [key.csv]\ngenerate: {points_possible: 10}"
     equal = code("class Point:\n    def __eq__(self, other):\n        return other == 3  # SOLUTION")
     cells = question("name: q1", "Compare.", equal, [shows("Point() == 3", "True")])
+    cells += question("name: q3\nmanual: true\npoints: 1", "Why?", markdown("As it is."), prompt=markdown("Since\n..."))
     cells += question("name: q2\npoints: 1", "Think.", code("x = 1  # SOLUTION"))
     write_all(tmp_path, {"lab.ipynb": saved(raw(settings), *cells)})
     notes = "\n".join(imported(tmp_path / "course", tmp_path))
     for told in ("gone.csv", "key.csv", "points_possible", "q2 has no tests", "q1: the master itself fails"):
         assert told in notes
+    stub = read_ipynb((tmp_path / "course/assignments/lab/lab.ipynb").read_text())
+    assert [cell.source for cell in stub if cell.answer] == ["Since\n..."]
 
 
 @pytest.mark.parametrize(

@@ -20,14 +20,16 @@ from optgrade.notebooks import NotebookCell, joined, read_ipynb, read_script
 from optkit.records import printable
 
 MAX_CELLS = 5000
+MAX_ANSWER_CELLS = 50
 MAX_TEXT = 50_000
 MAX_IMAGE_BYTES = 8_000_000  # of one answer's images together
+TOO_LONG = "[The answer has more cells. See the submitted file.]\n"
 ALIKE = 0.6  # the share of words that an edited cell still has in common with the stub's
 IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 SHOWN_IMAGE = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(|\bsrc=["']?)([^\s"'()>]+)""")
 INLINE_IMAGE = re.compile(r"data:image/\w+;base64,([\w+/=]+)")
 PLACEHOLDER = re.compile(
-    r"^\W*(YOUR ANSWER HERE|YOUR CODE HERE|raise NotImplementedError)\W*$"
+    r"^[^\w\n]*(YOUR ANSWER HERE|YOUR CODE HERE|raise NotImplementedError)[^\w\n]*$"
     r"|^_?Type your answer here, replacing this text\._?$|^\.\.\.$|<!-- (BEGIN|END) QUESTION -->",
     re.M,
 )
@@ -77,9 +79,10 @@ def _match(stub: Cells, cells: Cells) -> dict[int, int]:
     keys = [words if words and not cell.answer else None for cell, words in zip(stub, ours, strict=True)]
     for block in SequenceMatcher(None, keys, theirs, autojunk=False).get_matching_blocks():
         places |= {block.a + step: block.b + step for step in range(block.size)}
+    given, found = list(map(set, ours)), list(map(set, theirs))
     for number, cell in enumerate(stub):
         if number not in places:
-            likeness = {n: _likeness(cell, ours[number], cells[n], theirs[n]) for n in _gap(number, places, len(cells))}
+            likeness = {n: _likeness(cell, given[number], cells[n], found[n]) for n in _gap(number, places, len(cells))}
             if likeness and max(likeness.values()) >= ALIKE:
                 places[number] = max(likeness, key=likeness.__getitem__)
     return places
@@ -89,13 +92,13 @@ def _is_same_cell(ours: NotebookCell, theirs: NotebookCell) -> bool:
     return ours.answer == theirs.answer or (ours.id == theirs.id != "" and ours.kind == theirs.kind)
 
 
-def _likeness(ours: NotebookCell, given: tuple[str, ...], theirs: NotebookCell, found: tuple[str, ...]) -> float:
+def _likeness(ours: NotebookCell, given: set[str], theirs: NotebookCell, found: set[str]) -> float:
     """The share of the given words that are still there."""
     if ours.kind != theirs.kind:
         return 0
     if ours.id == theirs.id != "" or (ours.role.get("grade_id") or 0) == theirs.role.get("grade_id"):
         return 2
-    return len(set(given) & set(found)) / len(set(given)) if given else 0
+    return len(given & found) / len(given) if given else 0
 
 
 def _gap(number: int, places: dict[int, int], size: int) -> list[int]:
@@ -148,10 +151,12 @@ def _words(cell: NotebookCell) -> tuple[str, ...]:
 
 
 def _answer(exercise: str, cells: Cells, files: Files) -> WrittenAnswer:
+    notes = [TOO_LONG] if cells[MAX_ANSWER_CELLS:] else []
+    cells = cells[:MAX_ANSWER_CELLS]
     is_code = bool(cells) and all(cell.kind == "code" for cell in cells)
     texts = [cell.source if is_code or cell.kind != "code" else f"````python\n{cell.source}\n````" for cell in cells]
     text = INLINE_IMAGE.sub("attachment:image", "\n\n".join(texts))
-    output = [_printed(output) for cell in cells for output in cell.outputs]
+    output = [_printed(output) for cell in cells for output in cell.outputs] + notes
     images, room = [], MAX_IMAGE_BYTES
     for image in dict.fromkeys(image for cell in cells for image in _images(cell, files)):
         media = next((media for magic, media in IMAGE_TYPES.items() if image.startswith(magic)), "")

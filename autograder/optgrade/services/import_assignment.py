@@ -71,7 +71,10 @@ def _read(source: Path) -> tuple[str, Imported]:
     if masters:
         return "otter", read_otter(masters[0])
     for path in notebooks:
-        if any("checksum" in cell.role for cell in read_cells(path)) and "source" not in path.resolve().parts:
+        answers = [cell for cell in read_cells(path) if cell.role.get("solution")]
+        if answers and all(
+            "checksum" in cell.role and re.search("YOUR (CODE|ANSWER) HERE", cell.source) for cell in answers
+        ):
             raise UserError(f"{path} is a notebook that nbgrader released, without solutions. Name the one in source/.")
     return "nbgrader", read_nbgrader(source, notebooks)
 

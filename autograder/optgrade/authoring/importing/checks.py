@@ -159,32 +159,37 @@ def _checks(
 
 
 def _check(name: str, title: str, steps: list[Step], weight: float, scope: Scope, imported: Imported) -> str:
-    own = {id(step) for step in steps}
-    earlier = list({id(each): each for step in steps for each in step.after if id(each) not in own}.values())
-    trees = [step.tree for step in (*earlier, *steps)]
-    used = set().union(*map(names.mentioned, trees), *map(names.bound, trees))
-    trusted = names.needed_for(used - scope.bound, scope.trusted)
-    used = used.union(*map(names.mentioned, trusted))
-    own_imports = {
-        name for tree in trees for node in tree.body if isinstance(node, names.IMPORTS) for name in names.bound(node)
-    }
-    options = [f"imports={_literal(chr(10).join(map(ast.unparse, trusted)))}"] if trusted else []
-    options += [f"shared={sorted(shared)}"] if (shared := (used & scope.shared) - own_imports) else []
-    if any(SEEDING.search(step.code) for step in (*earlier, *steps)) or ".seed(" in imported.before_each_cell:
-        options.append("seeded=True")
-    if any(_changed(step.tree, scope.variables, step.test) for step in (*earlier, *steps)):
-        options.append("changes_it=True")
-    options += ["doctests=True"] if steps[0].test.shows is not None else []
-    lines = [f"tests = InNotebook({', '.join(['notebook', *options])})"]
+    earlier: list[Step] = []
+    for step in steps:
+        earlier += [each for each in step.after if not any(each is known for known in (*earlier, *steps))]
+    lines = [_docstring(title), f"tests = InNotebook({', '.join(_options([*earlier, *steps], scope, imported))})"]
     lines += [f"tests.prepare({_literal(step.code)})" for step in earlier]
     for step in steps:
         extras = {"shows": step.test.shows, "message": step.test.message or None}
         arguments = [_literal(step.code), *(f"{key}={value!r}" for key, value in extras.items() if value is not None)]
         lines.append(f"tests.run({', '.join(arguments)})")
     marks = f'@pytest.mark.exercise("{steps[0].test.exercise}")\n@pytest.mark.weight({weight!r})\n'
-    return (
-        f"{marks}def test_{name}(notebook):\n" + textwrap.indent("\n".join([_docstring(title), *lines]), "    ") + "\n"
-    )
+    body = textwrap.indent("\n".join(lines), "    ")
+    return f"{marks}def test_{name}(notebook):\n{body}\n"
+
+
+def _options(steps: list[Step], scope: Scope, imported: Imported) -> Iterator[str]:
+    """The arguments of InNotebook."""
+    yield "notebook"
+    statements = [node for step in steps for node in step.tree.body]
+    used = set().union(*map(names.mentioned, statements), *map(names.bound, statements))
+    if trusted := names.needed_for(used - scope.bound, scope.trusted):
+        yield "imports=" + _literal("\n".join(map(ast.unparse, trusted)))
+    used = used.union(*map(names.mentioned, trusted))
+    own_imports = set().union(*(names.bound(node) for node in statements if isinstance(node, names.IMPORTS)))
+    if shared := (used & scope.shared) - own_imports:
+        yield f"shared={sorted(shared)}"
+    if any(SEEDING.search(step.code) for step in steps) or ".seed(" in imported.before_each_cell:
+        yield "seeded=True"
+    if any(_changed(step.tree, scope.variables, step.test) for step in steps):
+        yield "changes_it=True"
+    if steps[-1].test.shows is not None:
+        yield "doctests=True"
 
 
 def _docstring(text: str) -> str:

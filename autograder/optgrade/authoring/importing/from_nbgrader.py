@@ -90,7 +90,11 @@ class _Reader:
 
     def convert(self, cell: NotebookCell) -> Iterator[NotebookCell | ImportedTest]:
         role = cell.role
-        label, points = str(role.get("grade_id", "")), float(role.get("points") or 0)
+        label = str(role.get("grade_id", ""))
+        try:
+            points = float(role.get("points") or 0)
+        except (TypeError, ValueError):
+            raise UserError(f"{self.notebook}: the points of the cell {label} are not a number.") from None
         lines, scheme = self._without(cell.source.split("\n"), "mark_scheme")
         visible, hidden = self._without(lines, "test")
         if role.get("grade") and not role.get("solution") and cell.kind == "code":

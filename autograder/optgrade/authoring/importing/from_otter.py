@@ -1,6 +1,7 @@
 """Reads a master for `otter assign`, in the format with raw cells. Each question becomes an exercise."""
 
 import ast
+import dataclasses
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -92,33 +93,31 @@ def _questions(cells: list[NotebookCell], path: Path) -> Iterator[Question | Not
 def _convert(
     question: Question, imported: Imported, notebook: str, settings: dict[str, Any]
 ) -> list[NotebookCell | ImportedTest]:
-    label, by_hand = str(question.settings["name"]), bool(question.settings.get("manual"))
-    as_doctests = (settings.get("tests") or {}).get("ok_format", True)
-    tests = [
-        _test(cell, as_doctests, notebook) for block, cell in question.cells if block == "tests" and cell.kind == "code"
-    ]
-    stated = question.settings.get("points")
-    if tests:
-        shares = _points(stated, [points for _, points in tests], label)
-        name = imported.add_exercise(label, notebook, sum(shares))
-        tests = [(_named(test, name, share), share) for (test, _), share in zip(tests, shares, strict=True)]
-        if question.settings.get("all_or_nothing"):
-            imported.all_or_nothing.add(name)
+    label, stated = str(question.settings["name"]), question.settings.get("points")
+    tests = _tests(question, imported, notebook, as_doctests=settings["tests"].get("ok_format", True))
     answer = ""
-    if by_hand:
+    if question.settings.get("manual"):
         points = stated if isinstance(stated, int | float) and not tests else 0
         answer = imported.add_exercise(f"{label}_by_hand" if tests else label, notebook, points, manual=True)
         if not points:
-            imported.notes.append(
-                f"{answer} is marked by hand, and has no points of its own yet. Set them in grading.yml."
-            )
+            imported.notes.append(f"{answer} is marked by hand, and has no points yet. Set them in grading.yml.")
     elif not tests:
         imported.notes.append(f"{label} has no tests and is not manual, so it earns no points, as in otter.")
-    return [*_lesson_cells(question, answer, imported, settings), *(test for test, _ in tests)]
+    return [*_lesson_cells(question, answer, imported, settings), *tests]
 
 
-def _named(test: ImportedTest, exercise: str, points: float) -> ImportedTest:
-    return ImportedTest(exercise, test.code, test.public_code, points, test.shows, test.message)
+def _tests(question: Question, imported: Imported, notebook: str, *, as_doctests: bool) -> list[ImportedTest]:
+    """Adds their exercise, if there are any."""
+    label = str(question.settings["name"])
+    cells = [cell for block, cell in question.cells if block == "tests" and cell.kind == "code"]
+    if not cells:
+        return []
+    tests, stated = zip(*(_test(cell, as_doctests, notebook) for cell in cells), strict=True)
+    shares = _points(question.settings.get("points"), list(stated), label)
+    name = imported.add_exercise(label, notebook, sum(shares))
+    if question.settings.get("all_or_nothing"):
+        imported.all_or_nothing.add(name)
+    return [dataclasses.replace(test, exercise=name, points=share) for test, share in zip(tests, shares, strict=True)]
 
 
 def _lesson_cells(question: Question, answer: str, imported: Imported, settings: dict[str, Any]) -> list[NotebookCell]:
@@ -130,7 +129,7 @@ def _lesson_cells(question: Question, answer: str, imported: Imported, settings:
     ]
     written = "\n\n".join(cell.source for (_, cell), private in zip(question.cells, is_private, strict=True) if private)
     prompts = [cell.source for block, cell in question.cells if block == "prompt" and cell.kind != "code"]
-    prompt = "\n\n".join(prompts).split("\n") if prompts else None if answer else []
+    prompt = prompts if prompts or not answer else None  # None gives the usual placeholder
     text_cell = NotebookCell("markdown", "\n".join(solution_block([written], prompt=prompt)), metadata=marked)
     cells = []
     for (block, cell), private in zip(question.cells, is_private, strict=True):

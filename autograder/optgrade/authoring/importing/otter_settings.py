@@ -31,15 +31,20 @@ def apply_settings(imported: Imported, master: Path, text: str) -> dict[str, Any
     folder = master.parent
     settings = read_yaml(text, master)
     if shared := settings.get("config_file"):
-        settings = read_yaml(to_text((folder / shared).read_bytes()), shared) | settings
-    grading = settings["generate"] if isinstance(settings.get("generate"), dict) else {}
+        settings = read_yaml(to_text((folder / str(shared)).read_bytes()), shared) | settings
+    for key in ("generate", "seed", "tests"):  # each may be a plain `true` or `false`
+        settings[key] = settings[key] if isinstance(settings.get(key), dict) else {}
+    for key in ("files", "autograder_files"):
+        if not isinstance(settings.get(key) or [], list):
+            raise UserError(f"{master}: `{key}` should be a list of files.")
+    grading = settings["generate"]
     for key, effect in CHANGE_MARKS.items():
         if settings.get(key) or grading.get(key):
             imported.notes.append(f"The setting `{key}` is not carried over. {effect}")
     _add_requirements(imported, folder, settings.get("requirements"))
     _add_files(imported, folder, settings)
 
-    seed = settings.get("seed") or {}
+    seed = settings["seed"]
     variable = seed.get("variable") or grading.get("seed_variable")
     value = seed.get("autograder_value") if seed.get("variable") else grading.get("seed")
     if value is not None:
@@ -51,7 +56,7 @@ def apply_settings(imported: Imported, master: Path, text: str) -> dict[str, Any
 def _add_requirements(imported: Imported, folder: Path, listed: str | list[str] | None) -> None:
     if isinstance(listed, list):
         imported.add_requirements(list(map(str, listed)))
-    elif (file := folder / (listed or "requirements.txt")).is_file():
+    elif (file := folder / str(listed or "requirements.txt")).is_file():
         imported.add_requirements(to_text(file.read_bytes()).splitlines())
     elif listed:
         imported.notes.append(f"{listed} was not found. List the libraries under `requirements` in grading.yml.")

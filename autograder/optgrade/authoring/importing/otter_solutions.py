@@ -19,11 +19,11 @@ DROPPED_LINE = re.compile(r"(.*?)\s*# (SOLUTION NO PROMPT|SEED)\s*$")
 def with_our_markers(cell: NotebookCell, settings: dict[str, Any], imported: Imported) -> NotebookCell:
     source = IGNORED.sub("", cell.source)
     if cell.kind == "code":
-        if variable := (settings.get("seed") or {}).get("variable"):
+        if variable := settings["seed"].get("variable"):
             value = settings["seed"].get("student_value")
             source = re.sub(rf"^(\s*{re.escape(variable)})\s*=.*", rf"\1 = {value}", source, flags=re.M)
         if re.search(r"otter\.(assign|plugins)|\bgrader\.\w+_plugin", source):
-            imported.notes.append(f"The cell that begins with {source.partition(chr(10))[0]!r} calls an otter plugin.")
+            imported.notes.append(f"The cell that begins with {source[:40]!r} calls an otter plugin.")
         source = "\n".join(_converted([line for line in source.split("\n") if not GRADER.match(line)]))
     tags = [tag for tag in cell.metadata.get("tags", []) if not tag.startswith("otter")]
     return replace(cell, source=source, metadata={"tags": tags} if tags else {})
