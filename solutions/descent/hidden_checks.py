@@ -28,9 +28,14 @@ from steps import (
 )
 from stopping import EDGES, assert_default_max_iter
 
-from optkit.checks import Counted, Portable, assert_close, illustrated, judged_by, matrix, vector
+from optkit.checks import Counted, Portable, assert_close, illustrated, judged_by, matrix, suspecting, vector
 
 EXACT = "An exact formula errs only in the last digits, where finite differences and rounded values err by more."
+UNCHECKED = "A step is taken without making sure that f falls. Even a damped step can be too long."
+HELD_BACK = (
+    "It damps or shortens steps where H is positive definite, however slightly. There Newton's own step is best."
+)
+STAYS_ON = "Damping, or a short step, that was needed early in the run stays on."
 RECOVERY_STEPS = 40  # as the lesson says; a λ that is merely halved at each step needs about 20
 
 
@@ -208,7 +213,7 @@ def path_from(method, run):
 
 
 def assert_falls(run, path):
-    with illustrated(drawings.values, run, path):
+    with illustrated(drawings.values, run, path), suspecting(UNCHECKED):
         assert_lowers_f(run, path)
 
 
@@ -396,7 +401,8 @@ def test_damped_newton_awkward(damped_newton, awkward_run):
 def test_damped_newton_quadratics(damped_newton, quadratic_run):
     """Solves a convex quadratic to tol 1e-8 in at most 10 steps."""
     with path_from(damped_newton, quadratic_run) as path:
-        assert_converges(quadratic_run, path, within=10)
+        with suspecting(HELD_BACK):
+            assert_converges(quadratic_run, path, within=10)
         assert_damped_directions(quadratic_run, path)
 
 
@@ -409,7 +415,7 @@ def test_damped_newton_recovers(damped_newton, recovery_run):
         # How fast a rule crosses the region that needs damping is its own affair.
         unfinished = path[recovery_run.gradient_norms(path) > recovery_run.tol]
         convex = int(np.sum(np.linalg.eigvalsh(recovery_run.cost.hess_f(unfinished))[:, 0] > 0))
-        with judged_by(None):
+        with judged_by(None), suspecting(STAYS_ON):
             assert convex <= RECOVERY_STEPS, (
                 f"It spends {convex} steps where H is positive definite. "
                 f"Newton's speed finishes in under 10 of them, and {RECOVERY_STEPS} are allowed."

@@ -217,6 +217,9 @@ MOMENTUM = {
         "theta + velocity": "theta + old",
     },
     "α is applied twice: it is already in the velocity.": {"theta + velocity": "theta + alpha * velocity"},
+    "It stops when the velocity is small. The rule looks at the gradient.": {
+        STOP: "np.linalg.norm(beta * velocity - alpha * g) <= tol"
+    },
     "The velocity must start at zero.": {"np.zeros(len(theta))": "-alpha * grad_f(theta)"},
     "The velocity is reset when it points uphill. This rule keeps it.": {"beta * v": "beta * (g @ velocity < 0) * v"},
     "beta = 0 is a valid value, and not a missing one.": {"beta * v": "(beta or 0.9) * v"},

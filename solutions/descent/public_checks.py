@@ -19,16 +19,12 @@ ADVICE = [
     Advice(
         r"Singular matrix",
         "That matrix has an eigenvalue of 0, so it has no inverse. "
-        "If you add to its diagonal, lifting the lowest eigenvalue to 0 is not enough: leave a margin.",
+        "If you damp it, add to the diagonal alone, and lift the lowest eigenvalue above 0 with a margin.",
     ),
     Advice(
         r"not positive definite", "Cholesky's factorisation needs a positive definite matrix, and H need not be one."
     ),
     Advice(r"is read-only", "This line changes an array that grad_f or hess_f returned. Make a new one instead."),
-    Advice(
-        r"^ValueError: d is not a descent direction",
-        "armijo refused the direction that it was given, which does not lead downhill. Look at how that is computed.",
-    ),
 ]
 
 BOWL = upright("bowl", 1, 2)  # ½ θ₀² + θ₁²

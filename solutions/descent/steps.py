@@ -3,9 +3,13 @@
 import numpy as np
 from properties import assert_moves, first
 
-from optkit.checks import assert_close, judged_by, show
+from optkit.checks import assert_close, judged_by, show, suspecting
 
 HALVINGS = 0.5 ** np.arange(100)
+UNDERDAMPED = (
+    "Some steps do not come from a positive definite H + λI. Is λ always large enough, is the test for that sound, "
+    "and is λ added to the diagonal alone?"
+)
 ALLOWED_MISS = 2e-5  # an iterative solver, such as SciPy's cg, stops at a relative residual of 1e-5
 
 
@@ -61,13 +65,14 @@ def assert_damped_directions(run, path):
     points, steps = path[:-1], np.diff(path, axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     row = first(lengths == 0)
-    with judged_by(None):
+    with judged_by(None), suspecting("A trial that is rejected is recorded as a step. Try again until f falls."):
         assert row is None, f"Step {row + 1} stays at {show(path[row])}. A rejected trial is not a step."
     curvatures, axes = np.linalg.eigh(run.cost.hess_f(points))
     misses = _least_misses(curvatures, _along(axes, run.cost.grad_f(points)), _along(axes, steps))
     rounding = 1e-12 * (1 + np.abs(points).max(axis=1)) / lengths  # a step is a difference of two rows
     row = first(~(misses <= ALLOWED_MISS + rounding))
-    with judged_by(None if row != 0 else _unit(steps[0])):  # the length of a step is free, and so are later points
+    # The length of a step is free, and so are the later points.
+    with judged_by(None if row != 0 else _unit(steps[0])), suspecting(UNDERDAMPED):
         assert row is None, (
             f"Step {row + 1}, from {show(path[row])}, is {_degrees(misses[row]):.3g}° away from every direction "
             "−(H + λI)⁻¹g with λ ≥ 0 and H + λI positive definite. "

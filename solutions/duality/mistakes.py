@@ -125,6 +125,7 @@ SOFT_BALL = {
     },
     "r is too large. The optimal value includes the fines, and points with μ = C lie outside: use 0 < μ < C.": [
         {"max(R.value": "max(problem.value"},
+        {"max(R.value": "max(problem.value", "r, xi.value": "r, np.maximum(squared_distances.value - r**2, 0)"},
         {"max(R.value": "max(squared_distances.value[within.dual_value > 1e-4].mean()"},
     ],
     "r is taken from a point with 0 < μ < C, but when 1/C is whole there may be none.": [
@@ -177,6 +178,7 @@ SOFT_BALL = {
     },
 }
 
+AGAIN = "not (stay := soft_ball(X[kept], C)[2] <= 1e-3).all():\n        kept[kept] = stay"
 ROBUST_BALL = {
     "A solver's zeros are tiny positive numbers, so comparing ξ with 0 drops good points. Compare it with 1e-3.": [
         {"<= 1e-3": "<= 0"},
@@ -197,9 +199,9 @@ ROBUST_BALL = {
     "Points on the soft ball's boundary are dropped too. They have weight but no slack, and they stay.": {
         "_, _, xi, _ =": "_, _, _, xi ="
     },
-    "Points are dropped more than once. Fit the soft ball a single time.": {
-        "    z, r": "    if C * kept.sum() > 1:\n        kept[kept] = soft_ball(X[kept], C)[2] <= 1e-3\n    z, r"
-    },
+    "Points are dropped more than once. Fit the soft ball a single time.": [
+        {"    z, r": f"    {loop} C * kept.sum() > 1 and {AGAIN}\n    z, r"} for loop in ("if", "while")
+    ],
     "The farthest 1/C points are dropped. That is only an upper bound: let the slacks decide.": {
         "np.ravel(xi) <= 1e-3": "np.argsort(np.argsort(-xi)) >= int(1 / C)"
     },

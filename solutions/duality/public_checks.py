@@ -33,6 +33,16 @@ ADVICE = [
     ),
     Advice(
         r"^DCPError|does not follow DCP",
+        "CVXPY takes no product of two expressions with variables in them. For x @ x, write cp.sum_squares(x).",
+        cause=r"(?<![\w.])(?!X\b|A\b)(\(.+\)|\w+)(\.T)? [@*] \1(?![\w.])",
+    ),
+    Advice(
+        r"^DCPError|does not follow DCP",
+        "A square on the large side of <= is not convex. Make the square itself the variable.",
+        cause=r"<= .*(\b\w+ \*\* 2|square\(\w+\))",
+    ),
+    Advice(
+        r"^DCPError|does not follow DCP",
         "CVXPY could not see that the problem is convex. You may minimise what is convex, maximise what is concave, "
         "and constrain convex <= concave, and it judges by the building blocks: cp.sum_squares(x) passes, x @ x and "
         "an r**2 on the large side do not. Look at where the problem is built, above this line.",

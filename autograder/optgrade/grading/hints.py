@@ -6,13 +6,14 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from optgrade.grading.assess import Assessment
+from optgrade.grading.parts import wrong_parts
 from optgrade.grading.repair.search import Repair, Search
 from optgrade.grading.trace import trace
 from optgrade.sandbox.launch import Disturbed
 from optkit.checks.attempt import Attempt
-from optkit.hints.diagnosis import Diagnosis, diagnose
-from optkit.hints.known import Known, public_part
-from optkit.records import ExerciseResult, Finding, Outcome, Source
+from optkit.hints.diagnosis import Diagnosis, diagnose, guesses_at
+from optkit.hints.known import public_part
+from optkit.records import Excerpt, ExerciseResult, Finding, Outcome, Source
 
 log = logging.getLogger(__name__)
 
@@ -46,39 +47,50 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
         return diagnose(attempt, public_part(known), may_run=False)
     diagnosis = diagnose(attempt, known)
     is_value = attempt.suite.name in attempt.work.notebook.values and not attempt.suite.is_free_form
-    if depth is Depth.SEARCH and diagnosis.unexplained and not is_value:
-        _search(attempt, known, diagnosis)
+    if depth is Depth.SEARCH and diagnosis.leaves_something_open and not is_value:
+        wrong_part = wrong_parts(attempt, diagnosis.unexplained)
+        marked = [each.code for each in (*diagnosis.findings, wrong_part) if each and each.code]
+        repairs = Search(attempt, known, {line for code in marked for line in code.marked}).repairs(diagnosis)
+        _add_repairs(repairs, attempt, diagnosis)
+        rest = repairs[-1].rest if repairs else diagnosis
+        told = [*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)]
+        diagnosis.findings += [guess for guess in guesses_at(rest, attempt, known) if guess.text not in told]
+        if wrong_part and not repairs:
+            diagnosis.findings.append(wrong_part)
         if not (diagnosis.mistakes or diagnosis.findings):
             diagnosis.findings += trace(attempt, assessment.assignment)
     return diagnosis
 
 
-def _search(attempt: Attempt, known: Known, diagnosis: Diagnosis) -> None:
-    repairs = Search(attempt, known).repairs(diagnosis.failed) if attempt.code.definitions else []
-    if len(repairs) == 1 and not repairs[0].rest.failed and diagnosis.in_part:  # so there is only one mistake
+def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) -> None:
+    is_only_mistake = len(repairs) == 1 and not repairs[0].rest.failed
+    if is_only_mistake and diagnosis.in_part:
         diagnosis.mistakes = [hint for hint in diagnosis.mistakes if hint not in diagnosis.in_part]
         diagnosis.explained.clear()
-    for repair in repairs:
-        diagnosis.findings.append(_finding(repair, attempt, diagnosis, alone=len(repairs) == 1))
-    last = repairs[-1].rest if repairs else diagnosis
-    last.add_resemblance(known, attempt.cases_run)
+    unplaced = len(diagnosis.mistakes) + sum(each.source is Source.FAMILY for each in diagnosis.findings)
+    for repair in {(each.candidate.statement, each.lines[0]): each for each in repairs}.values():
+        statement, edit, _ = repair.candidate
+        code = attempt.code.excerpt(statement.code.co_filename, repair.lines)
+        place = " or ".join(f"line {line}" for line in sorted(repair.lines))
+        proof = f"One small change there {'makes every check pass' if is_only_mistake else 'puts part of it right'}."
+        is_explained = 2 * sum(each.case in diagnosis.explained for each in repair.cured) > len(repair.cured)
+        if _takes_over_marking(code, diagnosis.findings) or (is_explained and unplaced > 0):
+            diagnosis.findings.append(Finding(Source.PLACE, f"Look at {place}. {proof}", code=code))
+            unplaced -= 1
+        else:
+            group = f"{edit.slip[0].upper()}{edit.slip[1:]}."
+            diagnosis.findings.append(Finding(Source.REPAIR, f"{edit.slip}, in {place}. {proof}", group, code))
     if repairs:
         told = [finding.text for finding in diagnosis.findings]
-        diagnosis.mistakes += [hint for hint in last.mistakes if hint not in told]
-        diagnosis.findings += [finding for finding in last.findings if finding.text not in told]
+        diagnosis.mistakes += [hint for hint in repairs[-1].rest.mistakes if hint not in told]
+        diagnosis.findings += [finding for finding in repairs[-1].rest.findings if finding.text not in told]
 
 
-def _finding(repair: Repair, attempt: Attempt, diagnosis: Diagnosis, *, alone: bool) -> Finding:
-    statement, edit = repair.candidate
-    code = attempt.code.excerpt(statement.code.co_filename, repair.lines)
-    place = " or ".join(f"line {line}" for line in sorted(repair.lines))
-    effect = "makes every check pass" if alone and not repair.rest.failed else "makes more of the checks pass"
-    proof = f"One small change there {effect}."
-    is_named = 2 * sum(each.case in diagnosis.explained for each in repair.cured) > len(repair.cured)
-    for position, earlier in enumerate(diagnosis.findings):
-        if earlier.source is Source.FAMILY and earlier.code and code and set(earlier.code.marked) & set(code.marked):
-            is_named = True
-            diagnosis.findings[position] = replace(earlier, code=None)
-    if is_named:
-        return Finding(Source.PLACE, f"Look at {place}. {proof}", code=code)
-    return Finding(Source.REPAIR, f"{edit.slip}, in {place}. {proof}", edit.slip.capitalize() + ".", code)
+def _takes_over_marking(code: Excerpt | None, findings: list[Finding]) -> bool:
+    """Whether a family has named the mistake in this line. The same code is not shown twice."""
+    is_named = False
+    for position, earlier in enumerate(findings):
+        if code and earlier.code and earlier.code.lines == code.lines and set(earlier.code.marked) <= set(code.marked):
+            findings[position] = replace(earlier, code=None)
+            is_named |= earlier.source is Source.FAMILY
+    return is_named

@@ -6,7 +6,7 @@ from optkit.checks.shapes import mask, matrix, number, parts, vector
 from optkit.checks.trial import forgive
 from optkit.hints.advice import Advice
 from optkit.hints.known import Mistake, mistakes_in
-from optkit.hints.symptoms import judged_by
+from optkit.hints.symptoms import judged_by, suspecting
 from optkit.records import Picture
 from optkit.values import show
 from optkit.values.functions import Counted, Portable
@@ -31,5 +31,6 @@ __all__ = [
     "number",
     "parts",
     "show",
+    "suspecting",
     "vector",
 ]

@@ -33,6 +33,7 @@ class Answer:
 
     def raises(self, kind: type[Exception], /, *args: Any, **kwargs: Any) -> bool:
         """Whether the call raises that exception. Any other exception fails the check."""
+        self._calls.must_raise = len(self._calls.history), kind.__name__
         try:
             self(*args, **kwargs)
         except Exception as error:

@@ -1,5 +1,6 @@
 """Running one exercise's checks on one answer."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -45,6 +46,7 @@ class Attempt:
     checks: list[CheckResult] = field(default_factory=list)
     failed: list[Trial] = field(default_factory=list)  # with those that have only a flaw of form
     first_trials: list[Trial] = field(default_factory=list)  # those of the first check
+    passing_sizes: dict[tuple[int, int], Counter[int]] = field(default_factory=dict)  # as `Trial.sizes`
     cases_run: int = 0
     longest_case: float = 0.0  # in seconds, of those that ended
     overruns: int = 0  # cases that ran out of time
@@ -174,6 +176,9 @@ class Attempt:
         self.first_trials = self.first_trials or trials
         self.failed += [each for each in trials if each.problem]
         errors = [each for each in trials if each.error]
+        for each in trials:
+            for axis, size in () if each.error else each.sizes.items():
+                self.passing_sizes.setdefault(axis, Counter())[size] += 1
         # Only the first public failure with something to draw is drawn. `retell` draws for the final result.
         draws = self.pictures and check.public and not any(c.failure and c.failure.pictures for c in self.checks)
         failure = self._explain(errors[0], draws) if errors else None
@@ -214,7 +219,7 @@ class Attempt:
         if trial.error is None:
             return Failure(ONLY_LATER, trial.calls.describe())
         failure = explain(trial.error, trial.check, trial.calls)
-        failure = replace(failure, advice=failure.advice or advice_for(trial.error, self.code, self.suite.advice))
+        failure = replace(failure, advice=failure.advice or advice_for(trial.error, self.code, self.suite.advice).text)
         if draws and (draw := getattr(trial.error, "draw", None)):
             with suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):  # wild values cost no mark
                 return replace(failure, pictures=tuple(draw()))

@@ -39,6 +39,7 @@ class Calls:
         self.shared = shared  # the replies to `once`, by its arguments
         self.history: list[tuple[str, str, tuple[Any, ...], dict[str, Any]]] = []
         self.reply: Reply | None = None  # to the latest request
+        self.must_raise: tuple[int, str] | None = None  # the request of which `raises` asked that, and the class
         self.changed = ""  # the first array that was changed although it must not be
         self.received = 0  # bytes
         self.may_tell_more = False  # whether what came back could hold the inputs of other cases

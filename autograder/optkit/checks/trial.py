@@ -17,6 +17,7 @@ CHANGED = (
     "Inputs must be left unchanged, but it changes {}. `x += step` and `x[i] = …` change the caller's array, "
     "and np.asarray makes no copy: np.array does."
 )
+DELIBERATE = ("AssertionError", "Exception", "RuntimeError", "NotImplementedError")  # seldom raised by accident
 _forgiven: ContextVar[list[str]] = ContextVar("forgiven")
 
 
@@ -94,8 +95,23 @@ class Trial:
         return is_call and complains and self.returned is None
 
     @property
+    def not_refused(self) -> str:
+        """The exception that the latest call should have raised, if it went on instead, to a result or to a crash."""
+        request, kind = self.calls.must_raise or (-1, "")
+        fault = self.calls.reply and self.calls.reply.fault
+        is_deliberate = fault and (fault.is_a(kind) or fault.kind in DELIBERATE)
+        return kind if self.error and request == len(self.calls.history) - 1 and not is_deliberate else ""
+
+    @property
     def arguments(self) -> list[Any]:
         return [each for _, _, args, kwargs in self.calls.history for each in (*args, *kwargs.values())]
+
+    @property
+    def sizes(self) -> dict[tuple[int, int], int]:
+        """Of the arrays in its first call, by the argument's position and the axis."""
+        args = self.calls.history[0][2] if self.was_run else ()
+        shapes = {position: each.shape for position, each in enumerate(args) if type(each) is np.ndarray}
+        return {(position, axis): size for position in shapes for axis, size in enumerate(shapes[position])}
 
     @property
     def callbacks(self) -> int:
@@ -107,6 +123,8 @@ class Trial:
 
     @cached_property
     def symptom(self) -> Symptom:
+        if self.not_refused:
+            return symptom(AssertionError(), "not refused")
         return symptom(self.error, self.returned) if self.error else symptom(Flaw(), str(self.flaw))
 
 

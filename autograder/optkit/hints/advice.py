@@ -14,7 +14,8 @@ class Advice(NamedTuple):
     error: str  # in "Kind: message" for a crash, or in a check's complaint
     text: str
     line: str = ""  # in the line that crashed
-    without: str = ""  # in none of the calls that the answer makes
+    cause: str = ""  # in some line of the answer, which is then marked too
+    without: str = ""  # nowhere in the answer
 
 
 GENERAL = [
@@ -66,13 +67,28 @@ GENERAL = [
     Advice(r"^RecursionError", "The function calls itself too deeply. Use a loop."),
     Advice(r"^SystemExit", "It ends the program instead of returning. Use `return` or `raise`."),
     Advice(r"^PermissionError|^FileNotFoundError", "The grader gives your code no files, programs or network."),
-    Advice(r"", "Your own code raises this, on a call that should not raise this error.", line=r"^\s*(raise|assert)\b"),
+    Advice(
+        r"^AssertionError",
+        "An `assert` raises AssertionError. Either the exercise asks for another error here, or for none.",
+        line=r"^\s*assert\b",
+    ),
+    Advice(
+        r"",
+        "Your own code raises this error, where the exercise asks for a result or another error. Check the condition.",
+        line=r"^\s*raise\b",
+    ),
 ]
 
 
-def advise(error: str, table: Sequence[Advice], line: str = "", code: str = "") -> str:
+def fitting(table: Sequence[Advice], error: str, line: str, code: str) -> Advice | None:
+    """`code` is the answer's, without comments."""
     for row in table:
         is_ruled_out = row.without and re.search(row.without, code)
-        if re.search(row.error, error, re.S) and re.search(row.line, line) and not is_ruled_out:
-            return row.text
-    return ""
+        if (
+            re.search(row.error, error, re.S)
+            and re.search(row.line, line)
+            and re.search(row.cause, code)
+            and not is_ruled_out
+        ):
+            return row
+    return None

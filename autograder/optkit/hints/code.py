@@ -41,10 +41,15 @@ class Code:
         return any(each.imported and each.imported.isdisjoint(plain) for each in whole.reached)
 
     @cached_property
-    def calls(self) -> str:
-        """The text of each call that it makes."""
-        nodes = [node for each in self.definitions for node in ast.walk(each.node)]
-        return "\n".join(ast.unparse(node) for node in nodes if isinstance(node, ast.Call))
+    def lines(self) -> list[tuple[str, int, str]]:
+        """Each simple statement's file name, line and text, without comments and docstrings."""
+        found = []
+        for each in self.definitions:
+            for node in ast.walk(each.node):
+                is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+                if isinstance(node, ast.stmt) and not hasattr(node, "body") and not is_docstring:
+                    found.append((each.code.co_filename, node.lineno, ast.unparse(node)))
+        return found
 
     @cached_property
     def answers(self) -> list[tuple[Statement, ast.FunctionDef, ast.FunctionDef | None]]:

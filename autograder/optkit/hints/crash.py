@@ -1,33 +1,38 @@
 """Explaining a crash from its exception and the student's own line. It is never taken for a known mistake's."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from optkit.hints.advice import GENERAL, Advice, advise
+from optkit.hints.advice import GENERAL, Advice, fitting
 from optkit.hints.code import Code
 from optkit.hints.families import wrong_functions
 from optkit.records import Finding, Source, printable
 from optkit.values.faults import Fault, fault_of
 
 MAX_CRASHES = 2  # different lines that are marked
+NO_ADVICE = Advice("", "")
 PLACEHOLDER = "The stub's `raise NotImplementedError()` is still there. Take it out, and `return` your result."
 
 
-def advice_for(error: BaseException, code: Code, course: Sequence[Advice]) -> str:
+def advice_for(error: BaseException, code: Code, course: Sequence[Advice]) -> Advice:
     """For a crash, or for a check's complaint. The course's own advice comes first."""
-    fault = fault_of(error)
+    fault, text = fault_of(error), "\n".join(line for _, _, line in code.lines)
     if fault is None:
-        return advise(str(error) if all(type(part) is str for part in error.args) else "", course, code=code.calls)
+        complaint = str(error) if all(type(part) is str for part in error.args) else ""
+        return fitting(course, complaint, "", text) or NO_ADVICE
     function = fault.function.partition(".")[0]
     for finding in wrong_functions(code):
         if f"the notebook's {function}." in finding.text:
-            return finding.text
+            return Advice("", finding.text)
     if fault.is_placeholder:
         is_begun = any(function in each.binds and not each.is_stub for each in code.plan.statements)
-        return PLACEHOLDER if is_begun else f"It needs {printable(function, 60)}, which is not written yet."
+        return Advice("", PLACEHOLDER if is_begun else f"It needs {printable(function, 60)}, which is not written yet.")
     excerpt = code.excerpt(fault.filename, [fault.line])
     line = excerpt.lines[fault.line - excerpt.first] if excerpt else ""
-    return advise(fault.text, [*course, *GENERAL], line, code.calls)
+    if function in code.other_answers and line.lstrip().startswith("raise"):
+        return Advice("", f"{function} refuses what it is given. Look at how its arguments are worked out.")
+    return fitting([*course, *GENERAL], fault.text, line, text) or NO_ADVICE
 
 
 def crashes(errors: Iterable[BaseException], code: Code, course: Sequence[Advice]) -> Iterator[Finding]:
@@ -38,12 +43,28 @@ def crashes(errors: Iterable[BaseException], code: Code, course: Sequence[Advice
             by_line.setdefault((fault.filename, fault.line), (error, fault))
     named = [finding.text for finding in wrong_functions(code)]
     for error, fault in list(by_line.values())[:MAX_CRASHES]:
-        advice, kind = advice_for(error, code, course), type(error).__name__
-        if advice not in named:
-            text = f"It crashes in line {fault.line}. {advice}".strip()
-            yield Finding(
-                Source.CRASH, text, f"A crash ({kind}). {advice}".strip(), code.excerpt(fault.filename, [fault.line])
-            )
+        advice, function = advice_for(error, code, course), fault.function.partition(".")[0]
+        calls = [each for each in code.lines if function in code.other_answers and f"{function}(" in each[2]]
+        if advice.text in named:
+            continue
+        if len(calls) == 1:  # the other answer has checks of its own, so the fault is likelier in what it is given
+            filename, line, _ = calls[0]
+            opening, marked = f"It crashes within {function}, which it calls in line {line}.", {line}
+        else:
+            filename, opening = fault.filename, f"It crashes in line {fault.line}."
+            marked = {fault.line, *_conditions_for(fault, code)}
+        if advice.cause:
+            marked |= {line for name, line, text in code.lines if name == filename and re.search(advice.cause, text)}
+        group = f"A crash ({type(error).__name__}). {advice.text}".strip()
+        yield Finding(Source.CRASH, f"{opening} {advice.text}".strip(), group, code.excerpt(filename, marked))
+
+
+def _conditions_for(fault: Fault, code: Code) -> Iterator[int]:
+    """The line of the `if` above a `raise`."""
+    for statement in code.definitions:
+        for node in ast.walk(statement.node) if statement.code.co_filename == fault.filename else ():
+            if isinstance(node, ast.If) and isinstance(last := node.body[-1], ast.Raise) and last.lineno == fault.line:
+                yield node.lineno
 
 
 def endless_loop(code: Code) -> Finding:

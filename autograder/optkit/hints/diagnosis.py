@@ -1,5 +1,6 @@
 """The cheap sources of hints, in order of certainty: a crash, a known mistake, a family."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,15 +11,20 @@ from optkit.checks.attempt import Attempt
 from optkit.checks.compare import Mismatch, find_pattern
 from optkit.checks.trial import Trial, is_integers
 from optkit.hints import families
-from optkit.hints.crash import crashes, endless_loop
+from optkit.hints.crash import advice_for, crashes, endless_loop
 from optkit.hints.known import Fingerprint, Known, is_whole, recognise, resembled
 from optkit.records import ExerciseResult, Finding, Source
+from optkit.values.faults import fault_of
 
 INTEGERS = (
     "It fails on arrays of integers, and passes the same cases in floats. An array that is copied from one of "
     "integers, or made like it, cannot hold fractions."
 )
 NO_RETURN = "It returns None. Is a `return` missing, or is there a way through the function that reaches none?"
+ONE_SIZE = "It works where an input has {} entries, rows or columns, and fails on other sizes. Is a size assumed?"
+NOT_REFUSED = "It does not raise {} where it should. Is the test for that missing, or does it let this case through?"
+MOSTLY_RIGHT = 0.6  # the share of failing cases up to which a check's suspicion is passed on
+MAX_GUESSES = 2
 PROBE_SECONDS = 0.25  # for a case that is run again, unless the answer itself is slow
 
 
@@ -28,21 +34,20 @@ class Diagnosis:
     mistakes: list[str] = field(default_factory=list)
     in_part: list[str] = field(default_factory=list)  # those of the mistakes that only some cases point to
     findings: list[Finding] = field(default_factory=list)
-    explained: set[str] = field(default_factory=set)  # cases. A crash's line may not be its cause, so it explains none.
+    explained: set[str] = field(default_factory=set)  # cases. A crash's line may not be its cause.
 
     @property
     def unexplained(self) -> list[Trial]:
         return [each for each in self.failed if each.case not in self.explained]
 
+    @property
+    def leaves_something_open(self) -> bool:
+        """Two known mistakes together give some values that neither gives alone."""
+        return len(self.unexplained) > (len(self.failed) / 3 if len(self.mistakes) > 1 else 0)
+
     def add_family(self, text: str, explained: Sequence[Trial]) -> None:
         self.findings.append(Finding(Source.FAMILY, text, text))
         self.explained.update(each.case for each in explained)
-
-    def add_resemblance(self, known: Known, cases: int) -> None:
-        """The last resort among the known mistakes, for failures that nothing else explains."""
-        hint = resembled(fingerprint(self.unexplained), known, cases) if self.unexplained and not self.mistakes else ""
-        if hint and hint not in [finding.text for finding in self.findings]:
-            self.findings.append(Finding(Source.RESEMBLANCE, hint, hint))
 
     def added_to(self, result: ExerciseResult) -> ExerciseResult:
         with np.errstate(all="ignore"):
@@ -60,7 +65,12 @@ def diagnose(attempt: Attempt, known: Known, *, may_run: bool = True) -> Diagnos
     found = list(families.wrong_functions(code))
     if found:
         diagnosis = Diagnosis(failed)  # the values are those of another function
-    found += crashes([each.error for each in failed if each.error], code, attempt.suite.advice)
+    found += crashes([each.error for each in failed if each.error and not each.not_refused], code, attempt.suite.advice)
+    for each in failed:
+        if each.error and fault_of(each.error) and advice_for(each.error, code, attempt.suite.advice).cause:
+            diagnosis.explained.add(each.case)
+    if not diagnosis.mistakes and (size := _assumed_size(attempt, failed)):
+        diagnosis.add_family(ONE_SIZE.format(size), [])
     if any(each.is_endless for each in failed):
         found.append(endless_loop(code))
     for finding in families.wrong_arguments(code, fingerprint(failed), known):
@@ -93,13 +103,35 @@ def by_behaviour(attempt: Attempt, failed: Sequence[Trial], known: Known, *, may
             diagnosis.add_family(text, [each for each in failed if not each.error])
     if may_run and (cured := _cured_by_floats(attempt, diagnosis.unexplained)):
         diagnosis.add_family(INTEGERS, cured)
+    if refusals := [each for each in diagnosis.unexplained if each.not_refused]:
+        diagnosis.add_family(NOT_REFUSED.format(refusals[0].not_refused), refusals)
     if any(each.returned_none for each in diagnosis.unexplained):
         diagnosis.add_family(NO_RETURN, [])
     return diagnosis
 
 
+def guesses_at(diagnosis: Diagnosis, attempt: Attempt, known: Known) -> list[Finding]:
+    """The last resort, for failures that nothing else explains: what the failing cases alone suggest."""
+    failed = diagnosis.unexplained
+    guesses = [resembled(fingerprint(failed), known, attempt.cases_run)] if failed and not diagnosis.mistakes else []
+    if not any(guesses) and len(diagnosis.failed) <= MOSTLY_RIGHT * attempt.cases_run:
+        suspicions = Counter(vars(each.error).get("suspicion", "") for each in failed if each.error)
+        guesses = [text for text, count in suspicions.most_common(MAX_GUESSES) if count > 1 or 2 * count >= len(failed)]
+    return [Finding(Source.RESEMBLANCE, text, text) for text in guesses if text]
+
+
 def fingerprint(failed: Sequence[Trial]) -> Fingerprint:
     return {each.case: each.symptom for each in failed if each.was_run}
+
+
+def _assumed_size(attempt: Attempt, failed: Sequence[Trial]) -> int | None:
+    """The length along some axis of an argument that nearly all passing cases have, and no failing one."""
+    for axis, passing in attempt.passing_sizes.items():
+        [(size, count)] = passing.most_common(1)
+        failing = [each.sizes[axis] for each in failed if axis in each.sizes]
+        if count >= max(3, 0.75 * passing.total()) and size not in failing and len(set(failing)) > 1:
+            return size
+    return None
 
 
 def _cured_by_floats(attempt: Attempt, failed: Sequence[Trial]) -> list[Trial]:

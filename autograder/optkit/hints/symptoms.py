@@ -14,7 +14,7 @@ from optkit.values.faults import fault_of
 
 # The assertion; the words and the count among the values; how far the sums may be off; three sums of the numbers.
 Symptom = Sequence[float]
-FORMAT = 3  # raise it when symptoms or the families change, so that every term file records them again
+FORMAT = 4  # raise it when symptoms or the families change, so that every term file records them again
 # Values must agree about as closely as the check asks: for two solvers that is far less close than for two formulas.
 TIGHTEST, LOOSEST = 1e-4, 0.01
 MAX_ITEMS, MAX_DEPTH = 100, 4  # of a list or a dict, that are summed up
@@ -32,6 +32,19 @@ def judged_by(value: Any) -> Iterator[None]:
         yield
     except AssertionError as failure:
         vars(failure).setdefault("got", value)
+        raise
+
+
+@contextmanager
+def suspecting(mistake: str) -> Iterator[None]:
+    """If an assertion in the block fails on several cases, and nothing else explains that, this is the hint.
+
+    It is for exercises that leave choices open, where two answers with the same mistake have different values.
+    """
+    try:
+        yield
+    except AssertionError as failure:
+        vars(failure).setdefault("suspicion", mistake)
         raise
 
 

@@ -48,6 +48,9 @@ def calls(node: ast.AST, scope: Scope) -> Iterator[Change]:
     for kept in range(1, len(node.args)):
         yield Change(3, Slip.EXTRA, altered(node, args=node.args[:kept]))
 
+    if len(node.args) > 1 and name == "array":
+        yield Change(2, Slip.BRACKETS, altered(node, args=[ast.List(node.args, ast.Load())]))
+
     given = [keyword.arg for keyword in node.keywords]
     if name in REDUCTIONS and "axis" not in given:
         for axis in (0, 1):

@@ -13,14 +13,15 @@ from optkit.checks.suite import Check
 from optkit.checks.trial import Trial
 from optkit.loading.session import Reply, Session
 from optkit.loading.statements import Statement
+from optkit.values.faults import fault_of
 from optkit.values.functions import DEFAULT_BUDGET, Counted
 from optkit.values.line import ROOT
 
 Version = Mapping[Statement, ast.stmt]  # the edited definitions
-WORK = 2500  # for one exercise. A unit is one case of an answer in plain NumPy.
+WORK = 1000  # for one exercise. A unit is one case of an answer in plain NumPy.
 CALLBACKS_IN_A_UNIT = 20
-WITH_A_LIBRARY = 8  # units for a case of an answer that uses more than NumPy: a solver takes milliseconds
-FOR_A_RESTART = 250  # units, when an edit has to be stopped by the clock
+WITH_A_LIBRARY = 6  # units for a case of an answer that uses more than NumPy: a solver takes milliseconds
+FOR_A_RESTART = 200  # units, when an edit has to be stopped by the clock
 CASE_SECONDS = 0.2  # for a case, unless the answer itself is slow
 
 
@@ -52,7 +53,8 @@ class Bench:
         replies = len(self._shared)
         trial = self.attempt.trial(check, case, self._shared, self._case_seconds, partial(_lowered, callbacks))
         was_shared = len(self._shared) == replies > 0
-        self._work_left -= (1 if was_shared else self._unit) + trial.callbacks / CALLBACKS_IN_A_UNIT
+        work = 1 if was_shared else max(self._unit / 2, 1) if trial.error and fault_of(trial.error) else self._unit
+        self._work_left -= work + trial.callbacks / CALLBACKS_IN_A_UNIT
         self._work_left -= FOR_A_RESTART if trial.is_out_of_time else 0
         self._seconds_left -= trial.seconds
         return trial

@@ -1,14 +1,15 @@
 """Every small edit of a function, the likeliest first. This is work on syntax trees alone: nothing is run here."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from optgrade.grading.repair import arithmetic, arrays, statements
-from optgrade.grading.repair.scope import Scope, altered, build, name_of
+from optgrade.grading.repair.scope import Scope, altered, name_of
 from optgrade.grading.repair.slips import Slip
-from optkit.hints.code import functions_in
 
 RULES = (
     statements.defaults,
@@ -25,6 +26,7 @@ RULES = (
     statements.errors,
     statements.endings,
 )
+REPEATED = (Slip.ARGUMENT, Slip.SIZE, Slip.INTEGERS, Slip.VARIABLE)  # slips that are often made more than once
 MAX_NODES = 2000  # a longer function gets no search: the number of its edits grows with the square of its size
 
 
@@ -34,10 +36,17 @@ class Edit:
     slip: Slip
     line: int
     replacements: dict[ast.AST, Any]  # for a node, the node or the statements that take its place
+    parents: dict[ast.AST, ast.AST]  # of the function's nodes
 
-    def applied_to(self, tree: Any) -> Any:
-        """A new tree. The given one is left as it is, and lines keep their numbers."""
-        return ast.fix_missing_locations(_replaced(tree, self.replacements))
+    def applied_to(self, definition: ast.stmt) -> Any:
+        """A new function or class. The given one is left as it is, and lines keep their numbers."""
+        above: set[ast.AST] = {definition}
+        for old, new in self.replacements.items():
+            for node in new if isinstance(new, list) else [new]:
+                ast.fix_missing_locations(node if hasattr(node, "lineno") else ast.copy_location(node, old))
+            while old in self.parents:
+                above.add(old := self.parents[old])
+        return _replaced(definition, self.replacements, above)
 
 
 def edits_of(function: ast.FunctionDef, stub: ast.FunctionDef | None = None) -> list[Edit]:
@@ -50,10 +59,27 @@ def edits_of(function: ast.FunctionDef, stub: ast.FunctionDef | None = None) -> 
     for node in nodes:
         for rule in RULES:
             for change in rule(node, scope):
-                edits.append(Edit(change.rank, change.slip, node.lineno, {node: change.new}))
+                edits.append(Edit(change.rank, change.slip, node.lineno, {node: change.new}, scope.parents))
+    edits += _everywhere(edits)
     for statement, rank, replacements in statements.moves(function, scope):
-        edits.append(Edit(rank, Slip.PLACE, statement.lineno, replacements))
+        edits.append(Edit(rank, Slip.PLACE, statement.lineno, replacements, scope.parents))
     return sorted(edits, key=lambda edit: edit.rank)
+
+
+def _everywhere(edits: list[Edit]) -> list[Edit]:
+    """The same edit in all of its places at once: a size that is written as 2 is seldom written so only once."""
+    alike = defaultdict(list)
+    for edit in edits:
+        if edit.slip in REPEATED and edit.rank <= 3:
+            [(old, new)] = edit.replacements.items()
+            key = (type(old), getattr(old, "value", None) if isinstance(old, ast.Constant) else getattr(old, "id", ""))
+            alike[edit.slip, key, "" if edit.slip is Slip.INTEGERS else ast.dump(new)].append(edit)
+    merged = []
+    for first, *others in alike.values():
+        if others:
+            replacements = {old: new for edit in (first, *others) for old, new in edit.replacements.items()}
+            merged.append(replace(first, replacements=replacements))
+    return merged
 
 
 def _computing(node: ast.AST) -> Iterator[ast.expr | ast.stmt]:
@@ -67,33 +93,41 @@ def _computing(node: ast.AST) -> Iterator[ast.expr | ast.stmt]:
             yield child
 
 
-def _replaced(node: Any, replacements: dict[ast.AST, Any]) -> Any:
+def _replaced(node: Any, replacements: dict[ast.AST, Any], above: set[ast.AST]) -> Any:
     if isinstance(node, list):
         items = []
         for item in node:
-            new = _replaced(item, replacements)
+            new = _replaced(item, replacements, above)
             items += new if isinstance(new, list) else [new]
-        return node if items == node else items
+        return items
     if not isinstance(node, ast.AST):
         return node
-    if node in replacements:
-        return replacements[node]
-    changed = {}
-    for field, value in ast.iter_fields(node):
-        if (new := _replaced(value, replacements)) is not value:
-            changed[field] = new
-    return altered(node, **changed) if changed else node
+    if node in replacements or node not in above:
+        return replacements.get(node, node)
+    return altered(node, **{field: _replaced(value, replacements, above) for field, value in ast.iter_fields(node)})
 
 
-def with_turns_limited(definition: ast.stmt, turns: int) -> Any:
-    """A function or a class, made to raise once the `while` loops of one call have gone round so often.
+def with_turns_limited(node: Any, turns: int) -> Any:
+    """The statement, with each `while` loop in it made to raise once it has gone round so often.
 
     Many edits make a loop endless. A count ends them sooner than a clock would, and at the same point every time.
     """
-    limited: dict[ast.AST, Any] = {}
-    for function in functions_in(definition):
-        if loops := [node for node in ast.walk(function) if isinstance(node, ast.While)]:
-            tests: dict[ast.AST, Any] = {loop.test: build("_turns.__next__() and A", A=loop.test) for loop in loops}
-            start = build(f"_turns = range(1, {turns}).__iter__()")
-            limited[function] = altered(function, body=[start, *_replaced(function.body, tests)])
-    return ast.fix_missing_locations(_replaced(definition, limited)) if limited else definition
+    blocks = {
+        field: [limited for statement in getattr(node, field) for limited in _limited(statement, turns)]
+        for field in ("body", "orelse", "handlers", "finalbody")
+        if hasattr(node, field)
+    }
+    return altered(node, **blocks) if blocks else node
+
+
+def _limited(statement: ast.stmt, turns: int) -> list[ast.stmt]:
+    statement = with_turns_limited(statement, turns)
+    if not isinstance(statement, ast.While):
+        return [statement]
+    start, turn = _counter(f"_turns_{statement.lineno}", turns)
+    return [start, altered(statement, body=[turn, *statement.body])]
+
+
+@lru_cache(maxsize=64)
+def _counter(name: str, turns: int) -> list[ast.stmt]:
+    return ast.parse(f"{name} = range({turns}).__iter__(); {name}.__next__()").body

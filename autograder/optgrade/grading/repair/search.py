@@ -1,8 +1,10 @@
 """Finds the edits that put an answer right, one mistake at a time."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from optgrade.grading.repair.bench import Bench, Version
@@ -13,12 +15,13 @@ from optkit.checks.suite import Check
 from optkit.checks.trial import Trial
 from optkit.hints.diagnosis import Diagnosis, by_behaviour
 from optkit.hints.known import Known
+from optkit.hints.symptoms import alike, has_values
 from optkit.loading.statements import Statement
 
 MAX_MISTAKES = 3
-MAX_TARGETS = 3  # failing cases, of different checks, that an edit is tried on
-LIKELY = 4  # edits up to this rank are tried on every target before the others are tried on any
-MAX_RIVALS = 12  # edits of the same kind in other lines, tried once a repair is found
+MAX_TARGETS = 2  # failing cases, of different checks, that an edit is tried on
+ROUNDS = (2, 4)  # edits up to each of these ranks are tried on every target before later ones are tried on any
+MAX_RIVALS = 8  # edits of the same kind in other lines, tried once a repair is found
 FIRST_TURNS = 1000  # of its `while` loops, for an edit's first case
 FIRST_CALLBACKS = 150  # of each function that it is given, likewise, beyond what the answer itself needs
 CONVINCING = 3  # cases that an edit must cure, if others still fail
@@ -27,6 +30,7 @@ CONVINCING = 3  # cases that an edit must cure, if others still fail
 class Candidate(NamedTuple):
     statement: Statement
     edit: Edit
+    rank: int
 
 
 @dataclass
@@ -39,117 +43,144 @@ class Repair:
 
 
 class Search:
-    def __init__(self, attempt: Attempt, known: Known) -> None:
-        self.code, self.known, self.bench = attempt.code, known, Bench(attempt)
+    def __init__(self, attempt: Attempt, known: Known, suspects: Collection[int] = ()) -> None:
+        """Edits in the lines of `suspects` are tried sooner."""
+        self.code, self.known, self.suspects, self.bench = attempt.code, known, suspects, Bench(attempt)
         checks = (*attempt.suite.public, *attempt.suite.hidden)
         self._cases = [(check, case) for check in checks for case in check.cases]
 
-    def repairs(self, failed: Sequence[Trial]) -> list[Repair]:
+    def repairs(self, diagnosis: Diagnosis) -> list[Repair]:
         """Each builds on the one before. One that leaves failures unexplained counts only if it cures many."""
         found: list[Repair] = []
         version: Version = {}
         try:
-            while len(found) < MAX_MISTAKES and (repair := self._best(version, failed)):
-                repair.lines = [repair.candidate.edit.line, *self._rival_lines(version, repair, failed)]
+            while len(found) < MAX_MISTAKES and not self.bench.is_spent:
+                candidates = self._candidates(version)
+                if not (repair := self._best(version, candidates, diagnosis)):
+                    break
+                repair.lines = [repair.candidate.edit.line, *self._rival_lines(version, candidates, repair, diagnosis)]
                 found.append(repair)
-                version, failed = repair.version, repair.rest.failed
-                if not repair.rest.unexplained:
+                version, diagnosis = repair.version, repair.rest
+                if not diagnosis.unexplained:
                     return found
         finally:
             self.bench.close()
         return [repair for repair in found if _is_convincing(repair)]
 
-    def _best(self, version: Version, failed: Sequence[Trial]) -> Repair | None:
+    def _best(self, version: Version, candidates: list[Candidate], diagnosis: Diagnosis) -> Repair | None:
         """The first edit that leaves nothing to explain, or else the likely one that cures the most."""
-        candidates, targets = self._candidates(version), _targets(failed)
-        likely = [each for each in candidates if each.edit.rank <= LIKELY]
         best: Repair | None = None
         judged: set[int] = set()
-        for batch in (likely, candidates[len(likely) :]):
+        targets = _targets(diagnosis)
+        for round_number, group in groupby(candidates, key=lambda each: bisect_left(ROUNDS, each.rank)):
+            batch = list(group)
             for target in targets:
-                if best and target.case in [each.case for each in best.cured]:
-                    continue
                 for candidate in batch:
-                    if self.bench.is_spent or (best and candidate.edit.rank > best.candidate.edit.rank + 1):
+                    is_outranked = best and not _leans_on_known(best) and candidate.rank > best.candidate.rank
+                    if self.bench.is_spent or is_outranked:
                         break
-                    if id(candidate) in judged or not self._passes(version, candidate, target):
+                    if id(candidate) in judged or not self._passes(version, candidate, target, diagnosis):
                         continue
                     judged.add(id(candidate))
-                    repair = self._judge(version, candidate, failed)
+                    repair = self._judge(version, candidate, diagnosis)
                     if repair and not repair.rest.failed:
                         return repair
-                    if repair and (not best or _merit(repair) > _merit(best)):
+                    if repair and _is_promising(repair) and (not best or _merit(repair) > _merit(best)):
                         best = repair
-                if best and (_is_convincing(best) or not best.rest.unexplained):
+                if best and not _leans_on_known(best):
                     return best
+            if best and round_number:
+                return best
         return best
 
     def _candidates(self, version: Version) -> list[Candidate]:
         candidates = []
         for statement in self.code.definitions:
             for function, stub in self.code.functions(statement, version.get(statement)):
-                candidates += [Candidate(statement, edit) for edit in edits_of(function, stub)]
-        return sorted(candidates, key=lambda each: each.edit.rank)
+                for edit in edits_of(function, stub):
+                    candidates.append(Candidate(statement, edit, edit.rank - 2 * (edit.line in self.suspects)))
+        return sorted(candidates, key=lambda each: each.rank)
 
-    def _passes(self, version: Version, candidate: Candidate, target: Trial) -> bool:
-        limited = {
-            statement: with_turns_limited(node, FIRST_TURNS) for statement, node in _edited(version, candidate).items()
-        }
-        if not self.bench.load(limited):
+    def _passes(self, version: Version, candidate: Candidate, target: Trial, diagnosis: Diagnosis) -> bool:
+        edited = _edited(version, candidate)
+        if not self.bench.load({statement: with_turns_limited(edited[statement], FIRST_TURNS) for statement in edited}):
             return False
         callbacks = FIRST_CALLBACKS + (0 if target.is_endless else 3 * target.callbacks)
-        again = self.bench.run(target.check, target.case, callbacks)
-        return not (again.error if target.error else again.problem)
+        return self._is_cured(target, self.bench.run(target.check, target.case, callbacks), diagnosis)
 
-    def _judge(self, version: Version, candidate: Candidate, failed: Sequence[Trial]) -> Repair | None:
+    def _is_cured(self, before: Trial, after: Trial, diagnosis: Diagnosis) -> bool:
+        """It passes, or now shows nothing but a known mistake that the answer is seen to make on other cases."""
+        if not (after.error if before.error else after.problem):
+            return True
+        if before.case in diagnosis.explained or not has_values(after.symptom):
+            return False
+        rows = [row for hint, row in self.known if hint in diagnosis.mistakes and before.case in row]
+        return any(alike(after.symptom, row[before.case]) for row in rows)
+
+    def _judge(self, version: Version, candidate: Candidate, diagnosis: Diagnosis) -> Repair | None:
         """None if the edit breaks a case that passed."""
         edited = _edited(version, candidate)
         self.bench.load(edited)
-        failing = {each.case for each in failed}
+        failing = {each.case for each in diagnosis.failed}
         for position, (check, case) in enumerate(self._cases):
-            if case not in failing and (self.bench.is_spent or self.bench.run(check, case).problem):
+            if case not in failing and self.bench.run(check, case).problem:
                 self._cases.insert(0, self._cases.pop(position))  # it may well stop the next edit too
                 return None
-        cured, still_failing = [], []
-        for each in failed:
-            again = each if self.bench.is_spent else self.bench.run(each.check, each.case)
-            if again.problem:
-                still_failing.append(again)
-            if not again.problem or (each.error and not again.error):
-                cured.append(each)
+        cured: list[Trial] = []
+        still_failing: list[Trial] = []
+        for each in diagnosis.failed:
+            again = each if self.bench.is_spent and still_failing else self.bench.run(each.check, each.case)
+            still_failing += [again] if again.problem else []
+            cured += [each] if self._is_cured(each, again, diagnosis) else []
         # Taking something out may well make a known mistake that the student never made.
-        rest = by_behaviour(self.bench.attempt, still_failing, () if candidate.edit.slip is Slip.EXTRA else self.known)
-        return Repair(candidate, edited, cured, rest) if cured else None
+        made = [(hint, row) for hint, row in self.known if hint in diagnosis.mistakes]
+        known = made if candidate.edit.slip is Slip.EXTRA else self.known
+        return Repair(candidate, edited, cured, by_behaviour(self.bench.attempt, still_failing, known))
 
-    def _rival_lines(self, version: Version, repair: Repair, failed: Sequence[Trial]) -> Iterator[int]:
+    def _rival_lines(
+        self, version: Version, candidates: list[Candidate], repair: Repair, diagnosis: Diagnosis
+    ) -> Iterator[int]:
         """A wrong sign, say, can often be put right in either of two lines, and only its author knows which."""
-        statement, edit = repair.candidate
-        alike = [
-            each
-            for each in self._candidates(version)
-            if (each.statement, each.edit.slip) == (statement, edit.slip) and each.edit.line != edit.line
-        ]
-        for rival in alike[:MAX_RIVALS]:
-            if not self.bench.is_spent and self._passes(version, rival, _targets(repair.cured)[0]):
-                other = self._judge(version, rival, failed)
+        statement, edit, _ = repair.candidate
+        rivals = [each for each in candidates if each.statement is statement and each.edit.slip is edit.slip]
+        for rival in [each for each in rivals if each.edit.line != edit.line][:MAX_RIVALS]:
+            if not self.bench.is_spent and self._passes(version, rival, repair.cured[0], diagnosis):
+                other = self._judge(version, rival, diagnosis)
                 if other and len(other.cured) >= len(repair.cured):
                     yield rival.edit.line
                     return
 
 
 def _edited(version: Version, candidate: Candidate) -> dict[Statement, ast.stmt]:
-    statement, edit = candidate
+    statement, edit, _ = candidate
     return {**version, statement: edit.applied_to(version.get(statement, statement.node))}
 
 
-def _targets(failed: Sequence[Trial]) -> list[Trial]:
+def _targets(diagnosis: Diagnosis) -> list[Trial]:
     """The cheapest case of each of a few checks: with two mistakes, some check may show only one of them."""
+
+    def cost(trial: Trial) -> tuple[bool, bool, int]:
+        return trial.case in diagnosis.explained, trial.is_endless, trial.callbacks // 20
+
     by_check: dict[int, Trial] = {}
-    for each in sorted(failed, key=lambda each: (each.is_endless, each.callbacks // 20)):
+    for each in sorted(diagnosis.failed, key=cost):
         by_check.setdefault(id(each.check), each)
     first, *others = by_check.values()
     others.sort(key=lambda each: each.check.public)  # public checks tend to test the same thing
-    return [first, *others][:MAX_TARGETS]
+    explained = [each for each in others if each.case in diagnosis.explained]
+    return [first, *(explained or others)][:MAX_TARGETS]
+
+
+def _is_promising(repair: Repair) -> bool:
+    if _leans_on_known(repair):
+        return not repair.rest.unexplained
+    return len(repair.cured) > 1 or (bool(repair.cured) and not repair.rest.unexplained)
+
+
+def _leans_on_known(repair: Repair) -> bool:
+    """Whether cases count as cured that still fail. That is weaker proof, so the search looks on for better."""
+    still_failing = {each.case for each in repair.rest.failed if each.error}
+    return any(each.case in still_failing for each in repair.cured)
 
 
 def _merit(repair: Repair) -> tuple[bool, int]:
@@ -158,6 +189,8 @@ def _merit(repair: Repair) -> tuple[bool, int]:
 
 def _is_convincing(repair: Repair) -> bool:
     """It cures most of the failures, or all those of one check."""
+    if repair.candidate.edit.slip is Slip.EXTRA:  # with enough taken out, something passes by chance
+        return False
     still_failing = [each.check for each in repair.rest.failed]
     checks: list[Check] = [each.check for each in repair.cured]
     cures_a_check = any(checks.count(check) >= CONVINCING and check not in still_failing for check in checks)
