@@ -176,14 +176,13 @@ def test_limit_on_C(soft_ball, barely_fined, times):
 
 
 @weight(0.5)
-@pytest.mark.parametrize("above", [5e-6, 1e-9])
-def test_no_margin_on_C(soft_ball, barely_fined, above):
+def test_no_margin_on_C(soft_ball, barely_fined):
     """Does not refuse a C that is above 1/n by a hair."""
     X, limit = barely_fined.X, 1 / len(barely_fined.X)
     barely_fined.soft(soft_ball)
     refusal = complaint(soft_ball, X, limit / 2)
     # So near the limit a solver may fail in ways of its own. Only the answer's own refusal counts.
-    assert refusal is None or complaint(soft_ball, X, limit * (1 + above)) != refusal, "This C is valid."
+    assert refusal is None or complaint(soft_ball, X, limit * (1 + 1e-12)) != refusal, "This C is valid."
 
 
 def complaint(soft_ball, X, C):

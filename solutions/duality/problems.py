@@ -18,7 +18,7 @@ def draw(rng, reference):
     corner = sample.projection(walls=5, dimension=2, prices=[0.7, 1.5])
     polytopes = [
         corner,
-        sample.projection(walls=5, dimension=2, prices=[2.8]),
+        sample.far_projection(walls=5, dimension=2, prices=[2.8], scale=10),
         sample.projection(walls=4, dimension=6, prices=[0.04, 0.5, 1.1]),
         sample.projection_in_integers(),
     ]
@@ -47,13 +47,13 @@ def draw(rng, reference):
     return {
         "polytope": polytopes,
         "interior": [sample.point_inside(corner)],
-        "far_off": [sample.far_projection(4, 2, scale=20), sample.far_projection(3, 3, scale=1000)],
+        "far_off": [sample.far_projection(walls=3, dimension=3, prices=[0.8, 1.5], scale=1000)],
         "cloud": clouds,
-        "lone_point": [sample.single_point(dimension=2), sample.single_point(dimension=4)],
+        "lone_point": [sample.single_point(dimension=4)],
         "fined": soft_balls,
         "barely_fined": [barely_fined],
         "free_radius": [sample.soft_ball_with_free_radius(9, 2, 4), sample.soft_ball_with_free_radius(6, 3, 2)],
         "tainted": tainted,
-        "by_a_hair": [sample.robust_ball_missed_by_a_hair(points) for points in (9, 12)],
+        "by_a_hair": [sample.robust_ball_missed_by_a_hair(points) for points in (7, 9)],
         "spotless": [spotless],
     }

@@ -58,9 +58,9 @@ class Sampler:
         return case if _telling_projection(case, len(prices)) and projection_is_easy(case, self.reference) else None
 
     @until_accepted
-    def far_projection(self, walls, dimension, scale):
+    def far_projection(self, walls, dimension, prices, scale):
         """A projection blown up, so that t and mu break any needless bound on them."""
-        near = self.projection(walls, dimension, prices=[0.8, 1.5])
+        near = self.projection(walls, dimension, prices)
         case = exact_projection(scale * near.c, near.A, scale * near.b)
         return case if projection_is_easy(case, self.reference) else None
 

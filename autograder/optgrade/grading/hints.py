@@ -15,6 +15,7 @@ from optkit.hints.diagnosis import Diagnosis, diagnose, guesses_at
 from optkit.hints.known import public_part
 from optkit.records import Excerpt, ExerciseResult, Finding, Outcome, Source
 
+SURE = 2  # the rank of edits up to which the kind is as sure as the line: a rarer edit may only make up for the slip
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +51,9 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
     if depth is Depth.SEARCH and diagnosis.leaves_something_open and not is_value:
         wrong_part = wrong_parts(attempt, diagnosis.unexplained)
         marked = [each.code for each in (*diagnosis.findings, wrong_part) if each and each.code]
-        repairs = Search(attempt, known, {line for code in marked for line in code.marked}).repairs(diagnosis)
+        suspects = {line for code in marked for line in code.marked}
+        has_a_hint = bool(diagnosis.mistakes or diagnosis.findings)
+        repairs = Search(attempt, known, suspects, has_a_hint=has_a_hint).repairs(diagnosis)
         _add_repairs(repairs, attempt, diagnosis)
         rest = repairs[-1].rest if repairs else diagnosis
         told = [*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)]
@@ -79,7 +82,8 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
             unplaced -= 1
         else:
             group = f"{edit.slip[0].upper()}{edit.slip[1:]}."
-            diagnosis.findings.append(Finding(Source.REPAIR, f"{edit.slip}, in {place}. {proof}", group, code))
+            slip = f"{edit.slip}, in {place}" if edit.rank <= SURE else f"in {place}, perhaps {edit.slip}"
+            diagnosis.findings.append(Finding(Source.REPAIR, f"{slip}. {proof}", group, code))
     if repairs:
         told = [finding.text for finding in diagnosis.findings]
         diagnosis.mistakes += [hint for hint in repairs[-1].rest.mistakes if hint not in told]

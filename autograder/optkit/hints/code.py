@@ -55,7 +55,11 @@ class Code:
     def answers(self) -> list[tuple[Statement, ast.FunctionDef, ast.FunctionDef | None]]:
         """The functions that the checks call, without their helpers, each with its statement and its stub."""
         own = [each for each in self.definitions if not each.binds.isdisjoint(self.names)]
-        return [(statement, *pair) for statement in own for pair in self.functions(statement)]
+        found = []
+        for statement in own:
+            stubs = {each.name: each for each in functions_in(self.stub(getattr(statement.node, "name", "")))}
+            found += [(statement, function, stubs.get(function.name)) for function in functions_in(statement.node)]
+        return found
 
     def stub(self, name: str) -> ast.stmt | None:
         """The definition as the lesson gives it."""
@@ -63,13 +67,6 @@ class Code:
             if text.startswith((f"def {name}(", f"class {name}(", f"class {name}:")):
                 return ast.parse(text).body[0]
         return None
-
-    def functions(
-        self, statement: Statement, edited: ast.stmt | None = None
-    ) -> list[tuple[ast.FunctionDef, ast.FunctionDef | None]]:
-        """A function, or each method of a class, with the lesson's stub for it."""
-        stubs = {each.name: each for each in functions_in(self.stub(getattr(statement.node, "name", "")))}
-        return [(function, stubs.get(function.name)) for function in functions_in(edited or statement.node)]
 
     def excerpt(self, filename: str, marked: Collection[int]) -> Excerpt | None:
         """The definition that holds these lines."""

@@ -25,6 +25,7 @@ ONE_SIZE = "It works where an input has {} entries, rows or columns, and fails o
 NOT_REFUSED = "It does not raise {} where it should. Is the test for that missing, or does it let this case through?"
 MOSTLY_RIGHT = 0.6  # the share of failing cases up to which a check's suspicion is passed on
 MAX_GUESSES = 2
+MAX_ASSUMED = 5  # a larger size that the passing cases share is likelier to be chance
 PROBE_SECONDS = 0.25  # for a case that is run again, unless the answer itself is slow
 
 
@@ -126,12 +127,13 @@ def fingerprint(failed: Sequence[Trial]) -> Fingerprint:
 
 def _assumed_size(attempt: Attempt, failed: Sequence[Trial]) -> int | None:
     """The length along some axis of an argument that nearly all passing cases have, and no failing one."""
+    found = []
     for axis, passing in attempt.passing_sizes.items():
         [(size, count)] = passing.most_common(1)
         failing = [each.sizes[axis] for each in failed if axis in each.sizes]
         if count >= max(3, 0.75 * passing.total()) and size not in failing and len(set(failing)) > 1:
-            return size
-    return None
+            found.append(size)
+    return min(found) if found and min(found) <= MAX_ASSUMED else None
 
 
 def _cured_by_floats(attempt: Attempt, failed: Sequence[Trial]) -> list[Trial]:

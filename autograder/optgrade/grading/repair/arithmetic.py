@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from optgrade.grading.repair.scope import Change, Scope, altered, build, name_of
+from optgrade.grading.repair.scope import Change, Scope, altered, build, name_of, variable
 from optgrade.grading.repair.slips import Slip
 
 # For each operator, those that it is mistaken for, with a rank.
@@ -49,6 +49,8 @@ def operators(node: ast.AST, scope: Scope) -> Iterator[Change]:
             yield Change(3, Slip.POWER if isinstance(node.op, ast.Pow) else Slip.EXTRA, kept)
     if isinstance(inner := node.left, ast.BinOp) and not _regroups_freely(inner, node):
         yield Change(3, Slip.BRACKETS, altered(inner, right=altered(node, left=inner.right)))
+    if isinstance(inner, ast.BinOp) and isinstance(node.op, ast.Mult) and isinstance(node.right, ast.Constant):
+        yield Change(3, Slip.POWER, altered(inner, right=build("A ** B", A=inner.right, B=node.right)))
     if isinstance(inner := node.right, ast.BinOp) and not _regroups_freely(node, inner):
         yield Change(3, Slip.BRACKETS, altered(inner, left=altered(node, right=inner.left)))
 
@@ -80,7 +82,7 @@ def conditions(node: ast.AST, scope: Scope) -> Iterator[Change]:
 
 def _inequalities(node: ast.Compare, scope: Scope) -> Iterator[Change]:
     left, right = node.left, node.comparators[0]
-    if not any(isinstance(parent, ast.If | ast.While) for parent in _enclosing(node, scope)):
+    if not isinstance(scope.statement_of(node), ast.If | ast.While):
         return
     for side in (left, right):
         if not isinstance(side, ast.Constant):
@@ -90,13 +92,6 @@ def _inequalities(node: ast.Compare, scope: Scope) -> Iterator[Change]:
         for name in scope.variables(node):
             if name not in scope.defaults:
                 yield Change(4, Slip.MEASURE, altered(node, left=build("np.linalg.norm(A)", A=name)))
-
-
-def _enclosing(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
-    """What an expression is part of, up to its statement."""
-    while not isinstance(node, ast.stmt):
-        node = scope.parents[node]
-        yield node
 
 
 def numbers(node: ast.AST, scope: Scope) -> Iterator[Change]:
@@ -113,7 +108,9 @@ def numbers(node: ast.AST, scope: Scope) -> Iterator[Change]:
         elif isinstance(default, int | float) and default and value / default in (2, 4, 8, 12, 0.5):
             yield Change(3, Slip.ARGUMENT, build("A * B", A=ast.Constant(value / default), B=name))
     for name in scope.unread:
-        yield Change(1, Slip.ARGUMENT if name in scope.parameters else Slip.MISSING, build("A", A=name))
+        yield Change(
+            1, Slip.ARGUMENT if name in (*scope.parameters, *scope.defaults) else Slip.MISSING, build("A", A=name)
+        )
 
     in_formula = isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp)
     if isinstance(value, int) and not in_formula and value > 1:
@@ -144,56 +141,81 @@ def _other_numbers(value: float, is_index: bool, scope: Scope) -> Iterator[tuple
 
 
 def variables(node: ast.AST, scope: Scope) -> Iterator[Change]:
-    if not (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)):
+    if isinstance(node, ast.Attribute) and node.attr == "random":  # a library's generator, where one is given
+        for other in scope.unread:
+            yield Change(0, Slip.ARGUMENT, build("A", A=other))
+    name, parent = variable(node), scope.parents[node]
+    if not name or isinstance(getattr(node, "ctx", None), ast.Store):
         return
-    parent = scope.parents[node]
-    is_own, is_called = node.id in scope.first_set, node is getattr(parent, "func", None)
+    is_own, is_called = name in scope.first_set, node is getattr(parent, "func", None)
     if not is_own and isinstance(parent, ast.Attribute):  # a module
         return
     if is_called:
-        others = [name for name in scope.parameters if name in scope.unread or (is_own and name in scope.called)]
+        others = [other for other in scope.parameters if other in scope.unread or (is_own and other in scope.called)]
     else:
-        others = scope.variables(node) + ([] if is_own else sorted(scope.called & set(scope.parameters)))
-    for name in others:
-        if name != node.id:
-            related = name.startswith(node.id) or node.id.startswith(name) or not is_own
-            rank = 1 if name in scope.unread else 3 if related else 6
-            slip = Slip.ARGUMENT if name in scope.parameters and not is_own else Slip.VARIABLE
-            yield Change(rank, slip, build("A", A=name))
+        others = scope.variables(scope.statement_of(node))
+        others += [] if is_own else sorted(scope.called & set(scope.parameters))
+    for other in others:
+        if other != name:
+            rank = 1 if other in scope.unread else 3 if _look_alike(name, other) or not is_own else 6
+            slip = Slip.ARGUMENT if other in scope.parameters and not is_own else Slip.VARIABLE
+            yield Change(rank, slip, build("A", A=other))
+    if is_own and _is_a_count(name, scope) and isinstance(parent, ast.BinOp | ast.Compare | ast.Slice):
+        yield Change(2, Slip.OFF_BY_ONE, build("A + 1", A=node))
+        yield Change(2, Slip.OFF_BY_ONE, build("A - 1", A=node))
+
+
+def _look_alike(first: str, second: str) -> bool:
+    """As `m_hat` and `self.m` do, or `beta1` and `beta2`."""
+    first, second = (name.removeprefix("self.").rstrip("0123456789") for name in (first, second))
+    return first.startswith(second) or second.startswith(first)
+
+
+def _is_a_count(name: str, scope: Scope) -> bool:
+    for node in scope.parents:
+        is_stepped = isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant)
+        if (is_stepped or isinstance(node, ast.For)) and variable(getattr(node, "target", node)) == name:
+            return True
+    return False
 
 
 def omissions(node: ast.AST, scope: Scope) -> Iterator[Change]:
     """A sign, a factor or a power that a whole term lacks."""
-    if not (isinstance(node, QUANTITIES) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)):
-        return
     parent = scope.parents[node]
-    is_term = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub)
-    is_value = isinstance(parent, ast.Assign | ast.AugAssign | ast.Return | ast.Tuple | ast.List | ast.ListComp)
-    is_argument = isinstance(parent, ast.Call) and node is not parent.func and name_of(parent) not in ("len", "range")
-    is_factor = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult | ast.Div | ast.MatMult)
-    is_compared = isinstance(parent, ast.Compare)
-    if not (is_term or is_value or is_argument or is_factor or is_compared) or name_of(node) in scope.called - {
-        name_of(getattr(node, "func", parent))
-    }:
+    if not isinstance(node, QUANTITIES) or isinstance(getattr(node, "ctx", None), ast.Store):
         return
-    later = 2 if is_argument and isinstance(node, ast.Name) else 0
+    if variable(node) in scope.called or node is getattr(parent, "func", None) or name_of(parent) in ("len", "range"):
+        return
+    is_term = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub)
+    is_factor = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult | ast.Div | ast.MatMult)
+    is_value = isinstance(parent, ast.Assign | ast.AugAssign | ast.Return | ast.Tuple | ast.List | ast.ListComp)
+    is_argument, is_compared = isinstance(parent, ast.Call), isinstance(parent, ast.Compare)
+    is_plain = bool(variable(node))
+    later = 2 if is_argument and is_plain else 0
+    names = scope.variables(node)
     if is_value or is_argument:
         yield Change(3, Slip.SIGN, build("-A", A=node))
-    if not is_factor:
+    if is_term or is_value or is_argument or is_compared:
         yield Change(4 + later, Slip.FACTOR, build("A / 2", A=node))
         yield Change(4 + later, Slip.FACTOR, build("A * 2", A=node))
-        for name in scope.variables(node):
-            rank = 2 if name in scope.unread else 6 if is_term and isinstance(node, ast.BinOp) else 7 if is_term else 9
+        for name in names:
+            rank = 2 if name in scope.unread else 9 if not is_term else 7 if is_plain else 6
             yield Change(rank, Slip.FACTOR, build("B * A", A=node, B=name))
+    if is_term or is_value or is_argument or is_compared or is_factor:
+        yield Change(4 if isinstance(node, ast.Call) else 5 + later, Slip.POWER, build("A ** 2", A=node))
+    if is_value or is_compared or (is_term and is_plain):
+        yield Change(4 if is_term else 3, Slip.POWER, build("np.sqrt(np.maximum(A, 0))", A=node))
     if is_value or is_compared:
-        yield Change(3, Slip.POWER, build("np.sqrt(np.maximum(A, 0))", A=node))
-        yield Change(6, Slip.MISSING, build("np.maximum(A, 0)", A=node))
+        yield Change(5, Slip.MISSING, build("np.maximum(A, 0)", A=node))
         yield Change(7, Slip.MISSING, build("abs(A)", A=node))
-    if is_value:
+    if is_value and not is_plain:
         for name in scope.required:
-            yield Change(8, Slip.FACTOR, build("A / len(B)", A=node, B=name))
-    if is_value or is_term:
-        for name in scope.variables(node):
-            for template in ("A + B", "A - B"):
-                yield Change(5 if name in scope.unread else 10, Slip.MISSING, build(template, A=node, B=name))
-    yield Change(4 if isinstance(node, ast.Call) else 5 + later, Slip.POWER, build("A ** 2", A=node))
+            yield Change(4, Slip.FACTOR, build("A / len(B)", A=node, B=name))
+    for name in names if is_value or is_term or is_factor else ():
+        if name in scope.unread or is_value:
+            yield Change(3 if name in scope.unread else 10, Slip.MISSING, build("A + B", A=node, B=name))
+            yield Change(5 if name in scope.unread else 10, Slip.MISSING, build("A - B", A=node, B=name))
+    for name in names if is_plain and variable(node) in scope.defaults else ():
+        if _is_a_count(name, scope):
+            yield Change(4, Slip.POWER, build("A ** B", A=node, B=name))
+            yield Change(4, Slip.FACTOR, build("A * B", A=node, B=name))

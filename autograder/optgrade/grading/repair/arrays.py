@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from optgrade.grading.repair.scope import Change, Scope, altered, build, name_of
+from optgrade.grading.repair.scope import Change, Scope, altered, build, name_of, variable
 from optgrade.grading.repair.slips import Slip
 
 # Parts of functions' names that are mistaken for each other.
@@ -48,6 +48,8 @@ def calls(node: ast.AST, scope: Scope) -> Iterator[Change]:
     for kept in range(1, len(node.args)):
         yield Change(3, Slip.EXTRA, altered(node, args=node.args[:kept]))
 
+    if len(node.args) == 1 and isinstance(inner := node.args[0], ast.BinOp):  # sqrt(a + b) for sqrt(a) + b
+        yield Change(3, Slip.BRACKETS, altered(inner, left=altered(node, args=[inner.left])))
     if len(node.args) > 1 and name == "array":
         yield Change(2, Slip.BRACKETS, altered(node, args=[ast.List(node.args, ast.Load())]))
 
@@ -117,6 +119,8 @@ def shapes(node: ast.AST, scope: Scope) -> Iterator[Change]:
     if isinstance(parent, ast.Call) and name_of(parent) == "range" and node in parent.args:
         yield Change(1, Slip.OFF_BY_ONE, build("A + 1", A=node))
         yield Change(1, Slip.OFF_BY_ONE, build("A - 1", A=node))
+        for name in scope.required:
+            yield Change(3, Slip.SIZE, build("A", A=name))
     if isinstance(node, ast.Call) and name_of(node) == "len" and node.args:
         yield Change(4, Slip.SIZE, build("A.shape[1]", A=node.args[0]))
         yield Change(4, Slip.OFF_BY_ONE, build("A - 1", A=node))
@@ -132,8 +136,8 @@ def shapes(node: ast.AST, scope: Scope) -> Iterator[Change]:
 
 def copies(node: ast.AST, scope: Scope) -> Iterator[Change]:
     """A copy is tried before a copy in floats, so that the slip is named after the least that cures it."""
-    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-        value = ast.BinOp(build("A", A=node.target.id), node.op, node.value)
+    if isinstance(node, ast.AugAssign) and variable(node.target):
+        value = ast.BinOp(build("A", A=variable(node.target)), node.op, node.value)
         yield Change(1, Slip.COPY, ast.Assign([node.target], value))
     if not isinstance(node, ast.Name | ast.Call | ast.Subscript) or isinstance(getattr(node, "ctx", None), ast.Store):
         return
@@ -149,6 +153,8 @@ def copies(node: ast.AST, scope: Scope) -> Iterator[Change]:
     )
     if is_stored and may_be_shared:
         yield Change(1, Slip.COPY, build("np.array(A)", A=node))
+    if isinstance(parent, ast.Return | ast.Yield) and may_be_shared:
+        yield Change(3, Slip.COPY, build("np.array(A)", A=node))
     is_new_array = name_of(node) in ("array", "copy") or name_of(node).endswith("_like")
     if isinstance(parent, ast.Assign | ast.Tuple) and (may_be_shared or is_new_array):
         yield Change(2, Slip.INTEGERS, build("np.array(A, dtype=float)", A=node))

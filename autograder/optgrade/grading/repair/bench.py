@@ -26,10 +26,11 @@ CASE_SECONDS = 0.2  # for a case, unless the answer itself is slow
 
 
 class Bench:
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, attempt: Attempt, share: float) -> None:
+        """`share` is the part of WORK that may be spent."""
         self._session = _EditedSession(attempt.session)
         self.attempt = replace(attempt, session=self._session)
-        self._work_left: float = WORK
+        self._work_left = share * WORK
         self._seconds_left = attempt.session.host.limits.cpu_seconds  # a net for slow answers: the count comes first
         self._case_seconds = max(CASE_SECONDS, 4 * attempt.longest_case)
         self._unit = WITH_A_LIBRARY if attempt.code.uses_a_library else 1

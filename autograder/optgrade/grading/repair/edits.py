@@ -10,6 +10,7 @@ from typing import Any
 from optgrade.grading.repair import arithmetic, arrays, statements
 from optgrade.grading.repair.scope import Scope, altered, name_of
 from optgrade.grading.repair.slips import Slip
+from optkit.hints.code import functions_in
 
 RULES = (
     statements.defaults,
@@ -23,6 +24,7 @@ RULES = (
     arrays.collections,
     arrays.shapes,
     statements.flow,
+    statements.state,
     statements.errors,
     statements.endings,
 )
@@ -49,21 +51,27 @@ class Edit:
         return _replaced(definition, self.replacements, above)
 
 
-def edits_of(function: ast.FunctionDef, stub: ast.FunctionDef | None = None) -> list[Edit]:
-    """`stub` is the function as the lesson gives it, with the right defaults and its description."""
-    nodes = list(_computing(function))
-    if len(nodes) > MAX_NODES:
-        return []
-    scope = Scope(function, stub)
+def edits_of(definition: ast.stmt, stub: ast.stmt | None = None) -> list[Edit]:
+    """Of a function, or of a class's methods. `stub` is the definition as the lesson gives it."""
+    edits = []
+    for function in functions_in(definition):
+        nodes = list(_computing(function))
+        if len(nodes) <= MAX_NODES:
+            edits += _edits_in(function, nodes, Scope(function, definition, stub))
+    return sorted(edits, key=lambda edit: edit.rank)
+
+
+def _edits_in(function: ast.FunctionDef, nodes: list[ast.expr | ast.stmt], scope: Scope) -> list[Edit]:
+    given = {node for node in nodes if isinstance(node, ast.stmt) and scope.given and ast.dump(node) in scope.given}
     edits = []
     for node in nodes:
-        for rule in RULES:
+        for rule in () if scope.statement_of(node) in given else RULES:
             for change in rule(node, scope):
                 edits.append(Edit(change.rank, change.slip, node.lineno, {node: change.new}, scope.parents))
     edits += _everywhere(edits)
     for statement, rank, replacements in statements.moves(function, scope):
         edits.append(Edit(rank, Slip.PLACE, statement.lineno, replacements, scope.parents))
-    return sorted(edits, key=lambda edit: edit.rank)
+    return edits
 
 
 def _everywhere(edits: list[Edit]) -> list[Edit]:

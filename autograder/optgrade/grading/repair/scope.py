@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from optgrade.grading.repair.slips import Slip
-from optkit.hints.code import default_values, parameters, unread_parameters
+from optkit.hints.code import default_values, functions_in, parameters, unread_parameters
 
 
 class Change(NamedTuple):
@@ -20,31 +20,65 @@ class Change(NamedTuple):
 
 
 class Scope:
-    def __init__(self, function: ast.FunctionDef, stub: ast.FunctionDef | None) -> None:
-        nodes = list(ast.walk(function))
-        self.parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
-        self.parameters = parameters(function)
-        self.defaults = default_values(stub or function)
-        names = [node for node in nodes if isinstance(node, ast.Name)]
-        read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
-        self.called = {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
-        self.first_set = dict.fromkeys(self.parameters, 0)
-        for name in sorted(names, key=lambda name: name.lineno):
-            if isinstance(name.ctx, ast.Store) and name.id != "_":
-                self.first_set.setdefault(name.id, name.lineno)
-        self.unread = [
-            *unread_parameters(function),
-            *(n for n in self.first_set if self.first_set[n] and n not in read),
-        ]
-        self.required = [name for name in self.parameters if name not in self.defaults and name not in self.called]
+    """A method's variables include its object's attributes, written as `self.rate`."""
 
-        description = (ast.get_docstring(stub) if stub else "") or ""
+    def __init__(self, function: ast.FunctionDef, definition: ast.stmt, stub: ast.stmt | None) -> None:
+        """`definition` is the function itself or its class, and `stub` that definition as the lesson gives it."""
+        nodes = list(ast.walk(function))
+        stubs = {each.name: each for each in functions_in(stub)}
+        own_stub = stubs.get(function.name)
+        self.parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self.parameters = [name for name in parameters(function) if name != "self"]
+        self.defaults = default_values(own_stub or function)
+        self.called = {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+        self.required = [name for name in self.parameters if name not in self.defaults and name not in self.called]
+        self.given = (
+            {ast.dump(node) for node in ast.walk(own_stub) if isinstance(node, ast.stmt)} if own_stub else set()
+        )
+
+        self.first_set = dict.fromkeys(self.parameters, 0)  # by variable, the line
+        for name, line in _used(function, ast.Store):
+            self.first_set.setdefault(name, line)
+        attributes = [name for name, _ in _used(definition, ast.Store) if "." in name]
+        self.first_set |= {name: 0 for name in attributes if function.name != "__init__"}
+        for name, default in default_values(stubs["__init__"]).items() if "__init__" in stubs else ():
+            self.defaults |= {f"self.{name}": default} if f"self.{name}" in attributes else {}
+        read = {name for name, _ in _used(function, ast.Load)} | {
+            name for name, _ in _used(definition, ast.Load) if "." in name
+        }
+        self.unread = unread_parameters(function)
+        self.unread += [name for name in self.first_set if name not in read and name not in self.parameters]
+
+        description = " ".join(ast.get_docstring(each) or "" for each in stubs.values())
         self.stated_numbers = [float(text) for text in re.findall(r"\d+\.\d+(?:e-?\d+)?|\d+e-?\d+", description)]
         self.stated_errors = [name for name in re.findall(r"\w+Error", description) if hasattr(builtins, name)]
 
     def variables(self, at: ast.expr | ast.stmt) -> list[str]:
         """Those that have a value by that line, without the functions."""
         return [name for name, line in self.first_set.items() if line < at.lineno and name not in self.called]
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        while not isinstance(node, ast.stmt):
+            node = self.parents[node]
+        return node
+
+
+def variable(node: ast.AST) -> str:
+    """`x` or `self.x`, if the node is that."""
+    match node:
+        case ast.Name(name) if name not in ("self", "_"):
+            return name
+        case ast.Attribute(ast.Name("self"), name):
+            return f"self.{name}"
+    return ""
+
+
+def _used(tree: ast.AST, way: type) -> list[tuple[str, int]]:
+    """The variables that are loaded or stored, with their lines, from the top down."""
+    nodes = [
+        node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, way)
+    ]
+    return [(variable(node), node.lineno) for node in sorted(nodes, key=lambda node: node.lineno) if variable(node)]
 
 
 def build(template: str, **parts: Any) -> Any:
@@ -63,7 +97,7 @@ def _filled(node: Any, parts: dict[str, Any]) -> Any:
         return [_filled(item, parts) for item in node]
     if isinstance(node, ast.Name) and node.id in parts:
         part = parts[node.id]
-        return ast.Name(part, node.ctx) if isinstance(part, str) else part
+        return altered(build(part), ctx=node.ctx) if isinstance(part, str) else part
     if isinstance(node, ast.AST):
         return type(node)(**{field: _filled(value, parts) for field, value in ast.iter_fields(node)})
     return node

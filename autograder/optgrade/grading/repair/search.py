@@ -43,9 +43,10 @@ class Repair:
 
 
 class Search:
-    def __init__(self, attempt: Attempt, known: Known, suspects: Collection[int] = ()) -> None:
-        """Edits in the lines of `suspects` are tried sooner."""
-        self.code, self.known, self.suspects, self.bench = attempt.code, known, suspects, Bench(attempt)
+    def __init__(self, attempt: Attempt, known: Known, suspects: Collection[int], *, has_a_hint: bool) -> None:
+        """Edits in the lines of `suspects` are tried sooner. An answer that has a hint gets a shorter search."""
+        self.code, self.known, self.suspects = attempt.code, known, suspects
+        self.bench = Bench(attempt, 0.5 if has_a_hint else 1)
         checks = (*attempt.suite.public, *attempt.suite.hidden)
         self._cases = [(check, case) for check in checks for case in check.cases]
 
@@ -96,9 +97,10 @@ class Search:
     def _candidates(self, version: Version) -> list[Candidate]:
         candidates = []
         for statement in self.code.definitions:
-            for function, stub in self.code.functions(statement, version.get(statement)):
-                for edit in edits_of(function, stub):
-                    candidates.append(Candidate(statement, edit, edit.rank - 2 * (edit.line in self.suspects)))
+            for edit in edits_of(
+                version.get(statement, statement.node), self.code.stub(getattr(statement.node, "name", ""))
+            ):
+                candidates.append(Candidate(statement, edit, edit.rank - 2 * (edit.line in self.suspects)))
         return sorted(candidates, key=lambda each: each.rank)
 
     def _passes(self, version: Version, candidate: Candidate, target: Trial, diagnosis: Diagnosis) -> bool:

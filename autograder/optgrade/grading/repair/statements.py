@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from optgrade.grading.repair.scope import Change, Scope, altered, build
+from optgrade.grading.repair.scope import Change, Scope, altered, build, variable
 from optgrade.grading.repair.slips import Slip
 
 LOOPS = (ast.For, ast.While)
@@ -26,6 +26,19 @@ def flow(node: ast.AST, scope: Scope) -> Iterator[Change]:
         yield Change(3, Slip.RETURN, ast.Return(node.value))
     if isinstance(node, ast.stmt) and not isinstance(node, ast.Return | ast.FunctionDef | ast.Import | ast.ImportFrom):
         yield Change(4, Slip.EXTRA, ast.Pass())
+
+
+def state(node: ast.AST, scope: Scope) -> Iterator[Change]:
+    """A new value that is worked out from a variable, but is not kept in it."""
+    if isinstance(node, ast.AugAssign):
+        yield Change(3, Slip.OPERATOR, ast.Assign([node.target], node.value))
+    if isinstance(node, ast.Assign) and len(node.targets) == 1 and (target := variable(node.targets[0])):
+        sources = dict.fromkeys(variable(each) for each in ast.walk(node.value))
+        for name in sources:
+            if name in scope.first_set and name != target and name not in (*scope.defaults, *scope.called):
+                kept = altered(build(name), ctx=ast.Store())
+                yield Change(3 if "." in name else 5, Slip.STATE, altered(node, targets=[*node.targets, kept]))
+        yield Change(5, Slip.OPERATOR, build("A += B", A=target, B=node.value))
 
 
 def errors(node: ast.AST, scope: Scope) -> Iterator[Change]:
