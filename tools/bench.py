@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -72,36 +73,55 @@ def floor(room: Classroom, students: Path) -> float:
     return sum(seconds[2:])
 
 
+def without_search(work: Path) -> Path:
+    """A copy of the course with the repair search turned off. The peers give no hints at all."""
+    for folder in ("solutions", "assignments", "data"):
+        shutil.copytree(ROOT / folder, work / folder)
+    settings = (ROOT / "grading.yml").read_text()
+    (work / "grading.yml").write_text(settings.replace("\nlimits:\n", "\nlimits:\n  search_cases: 0\n"))
+    return work
+
+
 def against_peers(room: Classroom, work: Path, size: int) -> None:
     name, students = room.name, room.write(work / "class", size)
     commands = {
         peer: getattr(peers, peer)(room, students, ROOT / "data", work / peer) for peer in ("nbgrader", "otter")
     }
-    ours = optgrade("grade", name, students, "--out", work / "out")
-    costs = {"optgrade": ours} | {peer: measure(command, work / peer) for peer, command in commands.items()}
+    one, plain = min(students.iterdir()), without_search(work / "course")
+    optgrade("grade", name, one, "--out", work / "first", "--course", plain)  # so that the copy is up to date
+    ours = optgrade("grade", name, students, "--out", work / "out", "--course", plain)
+    searching = optgrade("grade", name, students, "--out", work / "searched")
+    theirs = {peer: measure(command, work / peer) for peer, command in commands.items()}
     least = floor(room, students)
     print(f"\n## {name}: {size} submissions, {os.cpu_count()} cores\n")
     print("| | wall, s | a second | CPU each, s | peak memory, MB |\n|---|---|---|---|---|")
-    for grader, cost in costs.items():
+    for grader, cost in {"optgrade": ours, "with the repair search": searching, **theirs}.items():
         print(f"| {grader} | {cost.wall:.1f} | {size / cost.wall:.2f} | {cost.cpu / size:.3f} | {cost.megabytes:.0f} |")
     print(f"| floor | | | {least / size:.3f} | |\n")
-    del costs["optgrade"]
-    print(f"- Rate against the faster peer: {min(cost.wall for cost in costs.values()) / ours.wall:.1f}×")
-    print(f"- CPU against the cheaper peer: {min(cost.cpu for cost in costs.values()) / ours.cpu:.1f}× less")
+    fastest = min(cost.wall for cost in theirs.values())
+    print(
+        f"- Rate against the faster peer: {fastest / ours.wall:.1f}×; with the search, {fastest / searching.wall:.1f}×"
+    )
+    print(f"- The search's share of CPU: {1 - ours.cpu / searching.cpu:.0%}")
+    print(f"- CPU against the cheaper peer: {min(cost.cpu for cost in theirs.values()) / ours.cpu:.1f}× less")
     print(f"- CPU against the floor: {ours.cpu / least:.2f}×")
+    report_agreement(room, work)
 
-    with (work / "out/grades.csv").open() as file:
-        marks = {row["student"]: float(row["total"]) for row in csv.DictReader(file)}
-    others = {"nbgrader": peers.nbgrader_totals(work / "nbgrader", name)}
-    others["otter"] = json.loads((work / "otter/totals.json").read_text())
-    for peer, theirs in others.items():
-        agreed = sum((theirs[student] == 100) == (total == 100) for student, total in marks.items())
-        print(f"- {peer} agrees on who has full marks for {agreed} of {size}")
-
-    one = min(students.iterdir())
     cold = min(optgrade("grade", name, one, "--out", work / f"one-{n}").wall for n in range(3))
     run = min(measure([peers.BIN / "otter", "run", f"class/{one.name}"], work / "otter").wall for _ in range(3))
     print(f"- One submission from a cold start, best of 3: {cold:.2f} s, `otter run` {run:.2f} s: {run / cold:.1f}×")
+
+
+def report_agreement(room: Classroom, work: Path) -> None:
+    full = sum(room.points.values())
+    with (work / "out/grades.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    has_full_marks = {row["student"]: sum(float(row[name]) for name in room.points) == full for row in rows}
+    totals = {"nbgrader": peers.nbgrader_totals(work / "nbgrader", room.name)}
+    totals["otter"] = json.loads((work / "otter/totals.json").read_text())
+    for peer, theirs in totals.items():
+        agreed = sum((theirs[student] == full) == has for student, has in has_full_marks.items())
+        print(f"- {peer} agrees on who has full marks for {agreed} of {len(rows)}")
 
 
 def at_scale(room: Classroom, work: Path) -> None:

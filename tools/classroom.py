@@ -35,6 +35,7 @@ class Classroom:
         self.assignment = Assignment(current_pack(course, name))
         self.sources = self.assignment.pack.sources
         self.exercises = list(self.assignment.suites)  # those with checks
+        self.points = {exercise: self.assignment.settings.points[exercise] for exercise in self.exercises}
         self.stub = (course.handout(name) / f"{name}.ipynb").read_text(encoding="utf-8")
 
     @cached_property
@@ -61,6 +62,20 @@ class Classroom:
         master = self.sources["master.py"]
         return [(m.exercise, _definition(with_mistake(master, m), m.exercise)) for m in self.assignment.mistakes]
 
+    @cached_property
+    def uncatalogued(self) -> list[tuple[str, str]]:
+        """Likewise for slips that no table lists: a sum for a product, in each place of each solution."""
+        known = {ast.unparse(ast.parse(cell)) for _, cell in self.wrong}
+        slips = []
+        for exercise in self.exercises:
+            tree = ast.parse(self.solutions[exercise])
+            for node in ast.walk(tree):
+                if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+                    node.op = ast.Add()
+                    slips.append((exercise, ast.unparse(tree)))
+                    node.op = ast.Mult()
+        return [slip for slip in slips if slip[1] not in known]
+
     def cells(self, answers: dict[str, str]) -> list[dict[str, object]]:
         """The student's notebook, with these in place of the stubs."""
         cells = json.loads(self.stub)["cells"]
@@ -73,7 +88,7 @@ class Classroom:
         return json.dumps(json.loads(self.stub) | {"cells": cells}, indent=1)
 
     def student(self, number: int) -> str:
-        """A whole notebook like no other. Half have mistakes, and a third have experiments of their own."""
+        """A whole notebook like no other. Half have mistakes, a fifth of them unlisted, and a third experiments."""
         rng = random.Random(f"{self.name} {number}")
         # Answers that call each other come from one row of the table, so that their containers agree.
         settings, row = self.assignment.settings.exercises, rng.randrange(max(map(len, self.right.values())))
@@ -83,7 +98,7 @@ class Classroom:
             for exercise, cells in self.right.items()
         }
         if number % 2:
-            answers |= rng.sample(self.wrong, rng.randint(1, 2))
+            answers |= rng.sample(self.uncatalogued if number % 10 == 9 else self.wrong, rng.randint(1, 2))
         cells = self.cells({exercise: f"{cell}\n# try {number}" for exercise, cell in answers.items()})
         if number % 3 == 0:
             experiment = {"cell_type": "code", "id": "mine", "metadata": {}, "outputs": [], "execution_count": None}

@@ -21,6 +21,7 @@ from optkit.settings import Notebook
 from optkit.student.kernel import UNKNOWN
 from optkit.values.faults import Fault
 from optkit.values.functions import Portable, assemble
+from optkit.values.line import ROOT
 
 
 class DirectHost(LocalHost):
@@ -36,7 +37,7 @@ class DirectSession(Session):
         self, number: int, name: str, operation: str, args: Any, kwargs: Any, lent: Any, limit: int = 0
     ) -> Reply:
         if not hasattr(self.host, "guest"):
-            return super().perform(number, name, operation, args, kwargs, lent)
+            self.host.end.request("str", ROOT, ())  # which makes the guest
         guest = self.host.guest
         args, kwargs = tuple(map(_copy, args)), {key: _copy(value) for key, value in kwargs.items()}
         with redirect_stdout(guest.output):
@@ -58,7 +59,8 @@ def _checks(path: str) -> Any:
 
 
 def mark(path: str, exercise: str, points: float, namespace: dict[str, Any]) -> float:
-    work = Work([Cell("the notebook", UNKNOWN)], Notebook("", (), (exercise,)))
+    values = () if callable(namespace.get(exercise, len)) else (exercise,)
+    work = Work([Cell("the notebook", UNKNOWN)], Notebook("", (), (exercise,), values))
     session = DirectSession(DirectHost(namespace), replace(work.first, is_running=True))
     attempt = Attempt(_checks(path)[exercise], work, session, pictures=False)
     with warnings.catch_warnings(action="ignore"):

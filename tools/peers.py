@@ -1,10 +1,12 @@
 """Stock nbgrader and stock otter, set up to run the same checks on the same class in their own way."""
 
+import copyreg
 import json
 import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,7 @@ def _for_peers(text: str, tests: dict[str, dict[str, Any]]) -> str:
 def _save_checks(room: Classroom, folder: Path) -> str:
     import cloudpickle
 
+    copyreg.pickle(type(cache(len)), lambda cached: (cache, (cached.__wrapped__,)))  # its module is not importable
     folder.mkdir(parents=True)
     (path := folder / "checks.pickle").write_bytes(cloudpickle.dumps(room.assignment.suites))
     return str(path)
@@ -44,7 +47,7 @@ def nbgrader(room: Classroom, students: Path, data: Path, folder: Path) -> list[
             "source": f"mark({checks!r}, {exercise!r}, {points}, globals())",
             "metadata": {"nbgrader": flags | {"grade_id": exercise, "points": points}},
         }
-        for exercise, points in room.assignment.settings.points.items()
+        for exercise, points in room.points.items()
     }
     shutil.copytree(data, folder / "source" / name / "data")
     notebooks = {f"submitted/{path.stem}": path.read_text() for path in students.iterdir()} | {"source": room.stub}
@@ -68,7 +71,7 @@ def otter(room: Classroom, students: Path, data: Path, folder: Path) -> list[str
     shutil.copytree(data, folder / "data")
     for subfolder in ("tests", "class"):
         (folder / subfolder).mkdir()
-    for exercise, points in room.assignment.settings.points.items():
+    for exercise, points in room.points.items():
         (folder / "tests" / f"{exercise}.py").write_text(
             f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {exercise!r}\n"
             f"@test_case(points={points})\ndef test(env):\n    from tools.in_process import mark\n"

@@ -12,6 +12,7 @@ class Limits:
     value_mb: float = 32  # one argument, or one returned value
     scratch_mb: float = 8
     threads: float = 64
+    search_cases: float = 1000  # that the repair search may run for one exercise; 0 turns it off
     file_mb: float = 64
     archive_mb: float = 128
     archive_files: float = 2000

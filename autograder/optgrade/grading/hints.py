@@ -53,8 +53,9 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
         marked = [each.code for each in (*diagnosis.findings, wrong_part) if each and each.code]
         suspects = {line for code in marked for line in code.marked}
         has_a_hint = bool(diagnosis.mistakes or diagnosis.findings)
-        repairs = Search(attempt, known, suspects, has_a_hint=has_a_hint).repairs(diagnosis)
-        _add_repairs(repairs, attempt, diagnosis)
+        if assessment.host.limits.search_cases:
+            repairs = Search(attempt, known, suspects, has_a_hint=has_a_hint).repairs(diagnosis)
+            _add_repairs(repairs, attempt, diagnosis)
         rest = repairs[-1].rest if repairs else diagnosis
         told = [*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)]
         diagnosis.findings += [guess for guess in guesses_at(rest, attempt, known) if guess.text not in told]

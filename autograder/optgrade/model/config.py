@@ -144,7 +144,8 @@ def _late(parent: Section, defaults: Late) -> Late:
 
 def _limits(parent: Section, defaults: Limits) -> Limits:
     limits = parent.section("limits", Limits.__dataclass_fields__)
-    return dataclasses.replace(defaults, **{key: limits.value(key, parse_positive) for key in limits.items})
+    given = {key: limits.value(key, parse_number if key == "search_cases" else parse_positive) for key in limits.items}
+    return dataclasses.replace(defaults, **given)
 
 
 def _lms(top: Section) -> Lms | None:

@@ -18,7 +18,7 @@ from optkit.values.functions import DEFAULT_BUDGET, Counted
 from optkit.values.line import ROOT
 
 Version = Mapping[Statement, ast.stmt]  # the edited definitions
-WORK = 1000  # for one exercise. A unit is one case of an answer in plain NumPy.
+# A unit of work is one case of an answer in plain NumPy.
 CALLBACKS_IN_A_UNIT = 20
 WITH_A_LIBRARY = 6  # units for a case of an answer that uses more than NumPy: a solver takes milliseconds
 FOR_A_RESTART = 200  # units, when an edit has to be stopped by the clock
@@ -27,10 +27,10 @@ CASE_SECONDS = 0.2  # for a case, unless the answer itself is slow
 
 class Bench:
     def __init__(self, attempt: Attempt, share: float) -> None:
-        """`share` is the part of WORK that may be spent."""
+        """`share` is the part of `limits.search_cases` that may be spent."""
         self._session = _EditedSession(attempt.session)
         self.attempt = replace(attempt, session=self._session)
-        self._work_left = share * WORK
+        self._work_left = share * attempt.session.host.limits.search_cases
         self._seconds_left = attempt.session.host.limits.cpu_seconds  # a net for slow answers: the count comes first
         self._case_seconds = max(CASE_SECONDS, 4 * attempt.longest_case)
         self._unit = WITH_A_LIBRARY if attempt.code.uses_a_library else 1
