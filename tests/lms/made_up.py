@@ -196,6 +196,7 @@ SYSTEMS = {
     "gradescope": (gradescope_download, class_list, "sid"),
     "nbgrader": (nbgrader_download, class_list, "login"),
 }
+TIMED = ("blackboard", "brightspace", "gradescope", "nbgrader")  # their downloads say when work was handed in
 
 
 def workbook(kind, *sheets):

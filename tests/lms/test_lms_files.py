@@ -121,6 +121,35 @@ def test_later_moodle_worksheets(staff):
     assert by_name(staff) == {"Nora": 10, "Omar": "held", "Zoë": 4}
 
 
+def test_a_sections_worksheet_drops_nobody_of_another_section(staff):
+    def section(*students):
+        return worksheet(*((student, SUBMITTED, march(1, 9)) for student in students))
+
+    grade(staff, made_up.moodle_download(dict.fromkeys(CLASS, GOOD)), section(NORA, OMAR, ZOE))
+    grade(staff, {}, section(IDA))
+    grade(staff, {}, section(NORA, OMAR))
+    assert {line[1] for line in uploaded(staff, "moodle-grades.csv")[1:]} == {NORA.name, OMAR.name, IDA.name}
+
+
+def test_a_group_gets_its_page_although_a_member_is_excused(staff):
+    export = worksheet(*((student, SUBMITTED, march(1, 9), {"Group": "One"}) for student in (NORA, OMAR)))
+    grade(staff, {"One_7_assignsubmission_file/a.py": CODE}, export)
+    staff.decide("excuse", "samples", NORA.name)
+    (page,) = uploaded(staff, "moodle-feedback.zip").values()
+    assert not any(word in page for word in (b"agreed", b"xcused", b"Omar", b"Nora"))
+    staff.decide("excuse", "samples", OMAR.name)
+    assert uploaded(staff, "moodle-feedback.zip") is None
+
+
+def test_an_excuse_in_the_canvas_export_is_no_zero_in_the_term(staff):
+    export = made_up.canvas_export([NORA, replace(OMAR, grade="EX"), ZOE], "samples")
+    grade(staff, made_up.canvas_download({NORA: GOOD}), export)
+    staff.grade("second", nquill=RIGHT, o_vex=RIGHT)
+    staff.run("report")
+    assert staff.marks("samples") == {"4101": 10, "4102": "excused", "4103": "no submission"}
+    assert staff.term_totals() == {"4101": 100, "o_vex": 100, "4103": 0}
+
+
 def test_a_moodle_site_in_another_script(staff):
     identifier = "م\u0651\u064fعرف "  # its marks are not in Unicode's normal order
     assert unicodedata.normalize("NFC", identifier) != identifier
@@ -267,11 +296,12 @@ def test_a_zip_with_one_students_work(staff, archive, inside, student):
     assert staff.marks("samples") == {"bob": 4, student: 10}
 
 
-def test_files_named_after_the_assignment_are_told_apart_by_their_folders(staff):
-    folder = staff.download({"a/samples.py": CODE, "b/samples.py": POOR["samples.py"]})
+@pytest.mark.parametrize("title", ["samples", "homework", "HW 1", "my_answers"])
+def test_files_named_after_the_work_are_told_apart_by_their_folders(staff, title):
+    folder = staff.download({f"a/{title}.py": CODE, f"b/{title}.py": POOR["samples.py"]})
     for name in "abab":
-        staff.run("grade", "samples", folder / name / "samples.py")
-    assert staff.marks("samples") == {"samples": 10, "samples (b)": 4}
+        staff.run("grade", "samples", folder / name / f"{title}.py")
+    assert staff.marks("samples") == {title: 10, f"{title} (b)": 4}
 
 
 def test_paperwork_is_no_student(staff):

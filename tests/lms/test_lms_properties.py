@@ -16,6 +16,7 @@ from optgrade.lms import read_roster
 from optgrade.lms.sheet import read_number
 from optgrade.lms.times import read_stamp
 
+ONE_FOR_EACH_EXPORT = list({export: lms for lms, (_, export, _) in SYSTEMS.items()}.values())
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=20)
 names = st.from_regex(r"[A-Zé李][a-zøß明]{1,5}([ '-][A-Z][a-z]{1,4})?", fullmatch=True)
 logins = st.from_regex(r"[a-z0-9]{1,4}([._-][a-z0-9]{1,3})?", fullmatch=True)
@@ -34,7 +35,7 @@ def test_names_are_read_back(tmp_path_factory, lms, people, file):
     submissions, files, strays = read(zipped(path, download({student: {file: ANSWER} for student in people})))
     assert (files, strays) == ({getattr(student, id): {file: ANSWER} for student in people}, [])
     for student in people:
-        time = None if lms in ("canvas", "moodle") else student.time.replace(tzinfo=UTC)
+        time = student.time.replace(tzinfo=UTC) if lms in made_up.TIMED else None
         assert submissions[getattr(student, id)].submitted == time
 
 
@@ -45,7 +46,7 @@ def meaning(data):
     return roster.lms, rows, column and column.maximum
 
 
-@pytest.mark.parametrize("lms", ["canvas", "moodle", "blackboard", "brightspace", "nbgrader"])
+@pytest.mark.parametrize("lms", ONE_FOR_EACH_EXPORT)
 @seeded
 @given(
     delimiter=st.sampled_from(",;\t"),
@@ -105,10 +106,21 @@ def test_a_zone_is_not_guessed_from_its_abbreviation():
     assert read_stamp("2027-02-03 05:15:00.0 America/Los_Angeles", ZONE) == datetime(2027, 2, 3, 13, 15, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("lms", ["canvas", "moodle", "blackboard", "brightspace", "nbgrader"])
+@pytest.mark.parametrize("lms", ONE_FOR_EACH_EXPORT)
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])
 def test_a_workbook_means_the_same_as_its_csv(lms, kind):
     clean = SYSTEMS[lms][1](CLASS, maximum=7.125 if lms == "canvas" else 10).replace(b"7.12,", b"7.12500,")
     assert meaning(made_up.workbook(kind, [["Notes"]], lines(clean))) == meaning(clean)
     with pytest.raises(UserError, match="2 of its sheets"):
         meaning(made_up.workbook(kind, lines(clean), lines(clean)))
+
+
+@pytest.mark.parametrize("fence", ["```", "```csv", "~~~", "-----"])
+def test_the_fence_around_a_pasted_list_is_no_student(fence):
+    clean = made_up.class_list(CLASS)
+    assert meaning(f"{fence}\n{clean.decode()}{fence[:3]}\n".encode()) == meaning(clean)
+
+
+def test_a_markdown_table_is_a_class_list():
+    table = b"| id | name |\n|---|:--|\n| 7 | Nora Quill |\n| 8 | Omar Vex |\n"
+    assert meaning(table) == meaning(b"id,name\n7,Nora Quill\n8,Omar Vex\n")

@@ -31,14 +31,14 @@ def test_canvas_grades(week):
         '"Quill, Nora",4101,0020260001,nquill,A,8.5',
         '"Vex, Omar",4102,0020260002,o_vex,A,0',
     ]
-    assert "they have no mark: 4103" in notes
+    assert "they have no mark: Ångström-Li, Zoë (4103)" in notes
 
 
 @pytest.mark.parametrize("cell", ["EX", "N/A"])
 def test_canvas_keeps_an_excuse(week, cell):
     files, notes = week("canvas", made_up.canvas_export([replace(NORA, grade=cell), OMAR]))
     assert [line[1] for line in lines(files["canvas-grades.csv"])] == ["ID", "4102"]
-    assert re.search("Canvas.*: 4101", notes)
+    assert re.search(r"Canvas.*: Quill, Nora \(4101\)", notes)
 
 
 def test_canvas_title_that_reads_as_a_total(week):
@@ -65,7 +65,7 @@ def test_canvas_feedback_opens_as_the_submitted_file(tmp_path):
     assert (ast.parse(script).body, b"# For 4102" in script) == ([], True)
     assert members(feedback.pop("lab7_4103_880213_feedback.zip")) == {"feedback.html": b"<p>For 4103</p>"}
     assert list(feedback) == ["anon_aB3x9_880214_feedback.txt"]
-    assert "could open: 4104, 4105" in notes
+    assert "could open: marsh (4104), li (4105)" in notes
 
 
 def test_the_roster_settles_a_canvas_name_with_two_readings(tmp_path):
@@ -100,7 +100,7 @@ def test_moodle_worksheet_and_feedback(week, language, header, word):
 def test_a_locked_moodle_grade_is_pointed_out(week):
     files, notes = week("moodle", made_up.moodle_export(CLASS).replace(b"Yes", b"No", 1))
     assert [line[0] for line in lines(files["moodle-grades.csv"])[1:]] == ["Participant 52802"]
-    assert "locked the grade: 52801" in notes
+    assert "locked the grade: Nora Quill (52801)" in notes
 
 
 def test_moodle_course_gradebook(week):

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from optgrade.files import Entry
 from optgrade.lms.names import grouped, listed
-from optgrade.lms.plain import names_nobody
+from optgrade.lms.plain import is_common_name
 from optgrade.lms.records import SubmittedFiles
 from optgrade.lms.system import Context, LmsFile, System
 from optgrade.model.submissions import Submission, supersedes
@@ -56,7 +56,7 @@ def one_per_id(
         # A plain name proves nothing: it may be one student twice, or two students.
         places = [place for place, _, _ in same_id]
         for place, submission, files in same_id:
-            if not lms and names_nobody(submission.id, context):
+            if not lms and is_common_name(submission.id, context):
                 joined.append((_known_by_place(submission, place, places, stored), files))
             elif submission.lms != lms and len(places) > 1:
                 joined.append((_named_after_place(submission, place, places, same_student=not lms), files))

@@ -125,7 +125,8 @@ def _export(sheet: Sheet) -> Roster | None:
             TOTAL.sub(r"\1-", column.header): score,  # or it would be skipped as a total
         }
 
-    return Roster(CANVAS.name, rows, GradeFile(columns, line, "Upload it with Import in the Gradebook.", _row_refusal))
+    advice = "Upload it with Import in the Gradebook."
+    return Roster(CANVAS.name, rows, GradeFile(columns, line, advice, _row_refusal, _is_excuse))
 
 
 def _student(row: RosterRow) -> RosterRow:
@@ -141,11 +142,15 @@ def _column_refusal(cells: list[str]) -> str:
     return ""
 
 
+def _is_excuse(cell: str) -> bool:
+    return cell.casefold() in ("ex", "excused")
+
+
 def _row_refusal(column: Column, row: RosterRow) -> str:
     cell = row.cells[column.index].casefold()
     if cell == "n/a":
         return "Canvas shows N/A (not assigned, or still anonymous)"
-    if cell in ("ex", "excused"):
+    if _is_excuse(cell):
         return "they are excused in Canvas"
     return "Canvas has a mark for them that is not in points" if cell and read_number(cell) is None else ""
 

@@ -35,9 +35,10 @@ def merge_rosters(rosters: Sequence[Roster]) -> Roster | None:
     """The rosters come oldest first. The latest export of an LMS gives the form of the grade file."""
     merged = None
     last_pull = next((roster for roster in reversed(rosters) if roster.pulled), None)
-    for roster in rosters:
+    for listing, roster in enumerate(rosters):
         if roster.rows and (roster is last_pull or not roster.anonymous):  # pseudonyms last until the names are shown
-            merged = _merge(merged, roster) if merged else roster
+            new = replace(roster, rows=[replace(row, listing=listing) for row in roster.rows])
+            merged = _merge(merged, new) if merged else new
     return merged
 
 
@@ -74,6 +75,7 @@ def _merge_rows(before: RosterRow, row: RosterRow, new: Roster, keeps_form: bool
         section=row.section or before.section,
         pin=row.pin if has_pins else row.pin or before.pin,
         state=row.state if new.pulled else _merge_states(before.state, row.state),
+        listing=row.listing,
         dropped=False,
     )
 
@@ -117,11 +119,12 @@ def _told_apart(one: RosterRow, other: RosterRow, same_columns: bool) -> bool:
     return same_columns or all(any("@" in id for id in row.ids) for row in (one, other))
 
 
-def _section(row: RosterRow) -> str:
-    return row.section or row.group
+def _section(row: RosterRow) -> str | int:
+    """Where none is named, those who came in one file: Moodle's worksheet for one group does not name it."""
+    return row.section or row.group or row.listing
 
 
-def _relisted_sections(old: Roster, listed: Collection[RosterRow]) -> set[str]:
+def _relisted_sections(old: Roster, listed: Collection[RosterRow]) -> set[str | int]:
     """The sections of which the new roster repeats at least half. It is silent about the others."""
     sections = grouped((_section(row), row in listed) for row in old.rows if not row.dropped)
     return {section for section, repeated in sections.items() if 2 * sum(repeated) >= len(repeated)}

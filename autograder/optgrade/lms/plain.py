@@ -13,6 +13,9 @@ from optgrade.model.submissions import Submission
 # Only known extensions come off twice, so that `j.smith.py` and `j.li.py` stay two students.
 EXTENSIONS = re.compile(r"(?<=.)(\.(ipynb|py|txt|json|html?|pdf|zip|tar))*\.[^.]+$", re.I)
 VERSION = re.compile(r"(copy|of|final|old|new|draft|backup|stub|original|solved|solutions?|untitled|v)?\d{0,2}")
+WORK_TITLE = re.compile(
+    r"(my)?(answers?|code|main|notebook|solutions?|submission|work)|(assignment|exercises?|homework|lab)\d{0,2}|hw\d?"
+)
 BATCH = re.compile(
     r"(late|extra|more|rest|(re)?submissions?|resubmitted|downloads?|emailed|class|section|batch|archive)?\d*"
 )
@@ -83,6 +86,12 @@ def names_nobody(name: str, context: Context) -> bool:
     if "".join(words(stem)).isdigit():
         return False
     return all(VERSION.fullmatch(word) for word in _words_beside_assignment(stem, context))
+
+
+def is_common_name(name: str, context: Context) -> bool:
+    """Whether several students may give their work this name, as with `homework.ipynb`."""
+    title = "".join(_words_beside_assignment(name, context))
+    return names_nobody(name, context) or bool(WORK_TITLE.fullmatch(title))
 
 
 def _words_beside_assignment(name: str, context: Context) -> list[str]:

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from optgrade.files import Entry
 from optgrade.model.results import Hold
-from optgrade.model.students import StatedLateness
+from optgrade.model.students import StatedLateness, label
 from optgrade.model.submissions import Submission
 
 Writer = Callable[[BinaryIO], None]
@@ -54,6 +54,7 @@ class RosterRow:
     account: tuple[str, str] | None = None  # an LMS, and their user id there
     state: LmsState = LmsState()
     placeholder: bool = False  # not a person, so not missed without a file
+    listing: int = 0  # which of the term's rosters was the last to list them
     dropped: bool = False  # a later roster leaves them out
 
     @property
@@ -78,6 +79,10 @@ class Match:
     lateness: StatedLateness | None = None
     one_mark_per_group: bool = False  # the LMS gives one member's mark to all who share the submission
 
+    @property
+    def label(self) -> str:
+        return label(self.student, self.name)
+
 
 @dataclass(frozen=True)
 class UploadMark:
@@ -90,6 +95,7 @@ class UploadMark:
     group_text: Callable[[], str]
     personal: bool = False  # the student's own feedback tells of a penalty or a decision
     withheld: bool = False  # held or excused: nothing of theirs goes out
+    held: bool = False  # so the page of their whole group waits too
     uploaded: Collection[float] = ()  # their scores in earlier grade files and pushes
 
     def for_group(self) -> "UploadMark":

@@ -46,11 +46,13 @@ class GradeFile:
     """How an LMS wants its marks."""
 
     columns: Sequence[Column]
-    line: Callable[[Column, RosterRow, UploadMark, str], dict[str, str]]  # one student's cells, given the score
+    line: Callable[[Column, RosterRow, UploadMark, str], dict[str, str]]  # a student's cells by header, given the score
     advice: str  # where to upload it
     refusal: Callable[[Column, RosterRow], str] = lambda column, row: ""  # why a row must be left as it is
+    is_excuse: Callable[[str], bool] = lambda cell: False
     states_maximum: bool = True  # False for an export that never does
     capped: bool = False  # a score above the maximum would be dropped
+    delimiter: str = ","
     quoted: bool = False
     encoding: str = "utf-8"
 
@@ -89,6 +91,17 @@ class Roster:
             )
         _ = fitting[0].maximum  # an unreadable one is better reported before grading than after
         return fitting[0]
+
+    def excused(self, *, assignment: str, title: str, column: str | None) -> set[RosterRow]:
+        """Those whom the export excuses from the assignment. What a pull has said of a student goes first."""
+        try:
+            marks = self.column(assignment=assignment, title=title, column=column)
+        except UserError:  # it is reported when the grade file is written
+            return set()
+        if marks is None or self.grades is None:
+            return set()
+        exported = [row for row in self.rows if row.cells and not row.state.version]
+        return {row for row in exported if self.grades.is_excuse(row.cells[marks.index])}
 
 
 def _named(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:

@@ -67,30 +67,38 @@ class Sheet:
 
 
 def read_tables(data: bytes) -> list[Table]:
-    """A text file's table, or a workbook's. Each has no empty line, and lines of one length."""
+    """A text file's table, or a workbook's. Each has lines of one length.
+
+    A line with no letter or digit is left out: it is empty, a rule, or the fence around a pasted list.
+    """
     tables = []
     for table in read_workbook(data) if is_workbook(data) else [_read_text(data)]:
-        lines = [line for line in table if any(map(plain_cell, line))]
+        lines = [line for line in table if any(map(str.isalnum, "".join(line)))]
         width = max(map(len, lines), default=0) + 1
         tables.append([line + [""] * (width - len(line)) for line in lines])
     return tables
 
 
 def _read_text(data: bytes) -> Table:
-    import clevercsv
-
     text = to_text(data).removeprefix("\ufeff")
     if not text.strip() or "\0" in text:
         raise UserError("it is empty, or not text. Export the grades as CSV.")
-    sample = "\n".join(line[:2000] for line in text.splitlines()[:40])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))  # Moodle puts whole essays in a cell
-    delimiter = (dialect and dialect.delimiter) or ","
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text), skipinitialspace=True, strict=True)
     try:
         return list(reader)
     except csv.Error as error:
         raise UserError(f"its quotes do not pair up by line {reader.line_num}. Export it again.") from error
+
+
+def _delimiter(text: str) -> str:
+    sample = "\n".join(line[:2000] for line in text.splitlines()[:40])
+    if not re.search(r"[;\t|]", sample):  # the usual case, which need not wait for the slow import
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|")
+    return (dialect and dialect.delimiter) or ","
 
 
 def plain_cell(cell: str) -> str:
@@ -116,10 +124,12 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def write_table(lines: Iterable[dict[str, str]], file: BinaryIO, *, quoted: bool, encoding: str) -> None:
+def write_table(
+    lines: Iterable[dict[str, str]], file: BinaryIO, *, delimiter: str, quoted: bool, encoding: str
+) -> None:
     """Each line has its cells by header."""
     text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
     for number, line in enumerate(lines):
         if number == 0:
             writer.writerow(line.keys())

@@ -64,8 +64,8 @@ def _add_grades(
         score = scaled(mark.total or 0, out_of, maximum)
         if form.capped and score > maximum:
             score = maximum
-            remarks.append((f"Lowered to {maximum:g} in {name}, as the LMS takes no more", match.student))
-        reason, student = _why_left_out(mark, form, column), match.student
+            remarks.append((f"Lowered to {maximum:g} in {name}, as the LMS takes no more", match.label))
+        reason, student = _why_left_out(mark, form, column), match.label
         if row and not reason:
             cell = row.cells[column.index]
             there = read_number(cell)
@@ -73,18 +73,19 @@ def _add_grades(
             if not is_marked or any(same_score(there, ours) for ours in (score, *mark.uploaded)):
                 lines.append((row, mark, score))
                 continue
-            reason, student = KEPT, f"{student} ({cell[:20] if there is None else f'{there:g}'} there, {score:g} here)"
+            theirs = cell[:20] if there is None else f"{there:g}"
+            reason, student = KEPT, f"{student} ({theirs} there, {score:g} here)"
             if match.one_mark_per_group:
                 blocked_groups.add(match.submission)
         remarks.append((f"Left out of {name}, as {reason}", student))
     for _, mark, _ in lines:
         if mark.match.submission in blocked_groups:
-            remarks.append((f"Left out of {name}, as it would replace another member's mark", mark.match.student))
+            remarks.append((f"Left out of {name}, as it would replace another member's mark", mark.match.label))
     lines = [(row, mark, score) for row, mark, score in lines if mark.match.submission not in blocked_groups]
 
     def write(file: BinaryIO) -> None:
         cells = (form.line(column, row, mark, f"{score:.2f}".rstrip("0").rstrip(".")) for row, mark, score in lines)
-        write_table(cells, file, quoted=form.quoted, encoding=form.encoding)
+        write_table(cells, file, delimiter=form.delimiter, quoted=form.quoted, encoding=form.encoding)
 
     if lines:
         uploads.grade_files[name] = write
@@ -121,16 +122,17 @@ def _add_feedback(uploads: Uploads, system: System, marks: Sequence[UploadMark],
         if submission and not submission.pulled and (own_roster or submission.lms == system.name):
             recipients.append((system.audience(mark.match, submission, own_roster), (mark, submission)))
     for readers in grouped(recipients).values():
-        if any(mark.withheld for mark, _ in readers):
+        ready = [(mark, submission) for mark, submission in readers if not mark.withheld]
+        if not ready or any(mark.held for mark, _ in readers):
             continue
-        mark, submission = readers[0]
+        mark, submission = ready[0]
         in_group = len(readers) > 1 or system.is_group_work(mark.match, submission)
         if in_group or (in_group is None and mark.personal):
             mark = mark.for_group()
         own = system.feedback(mark, submission, own_roster)
         files |= own
         if not own and submission.lms == system.name:
-            missed += [reader.match.student for reader, _ in readers]
+            missed += [reader.match.label for reader, _ in ready]
     if files:
         uploads.feedback_files[name] = partial(write_zip, files)
         uploads.notes.append(f"{name}: {system.feedback_advice}")

@@ -42,6 +42,7 @@ def match_class(book: Gradebook, name: str) -> Matched:
 
     times = book.setting(name, "times", Times) or {}
     settled = book.setting(name, OLD_TIMES, dict[str, datetime]) or {}
+    excused = roster.excused(assignment=name, title=policy.title, column=column) if roster else set()
     participants = []
     for match in matches:
         participant = replace(_participant(match), unmatched=bool(roster) and match.row is None)
@@ -50,6 +51,8 @@ def match_class(book: Gradebook, name: str) -> Matched:
         if match.submission and match.submitted and not match.submission.submitted:
             seen = times.setdefault(match.student, {})
             participant = _with_roster_time(participant, match.submitted, submitted[match.submission.id], seen)
+        if match.row in excused and not match.submission:  # or the term's total would count it as a 0
+            participant = replace(participant, excused=True)
         participants.append(participant)
     book.set(name, "times", times)
 

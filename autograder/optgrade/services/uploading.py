@@ -49,6 +49,7 @@ def upload_mark(
         group_text=partial(rendered, feedback_text, for_group=True),
         personal=bool(mark.penalty or mark.slip_days or mark.decisions),
         withheld=mark.status in (HELD, EXCUSED),
+        held=mark.status == HELD,
         uploaded=[score for id in match.aliases for score in uploaded.get(id, [])],
     )
 
