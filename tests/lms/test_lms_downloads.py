@@ -35,7 +35,7 @@ def test_every_download_is_recognised(tmp_path, lms, packing):
     assert {submission.lms for submission in submissions.values()} == {lms}
     assert strays == []
     omar = submissions[getattr(OMAR, id)]
-    assert omar.submitted == (None if lms in ("canvas", "moodle") else OMAR.time.replace(tzinfo=UTC))
+    assert omar.submitted == (OMAR.time.replace(tzinfo=UTC) if lms in made_up.TIMED else None)
     assert omar.marked_late == (lms == "canvas")
 
 

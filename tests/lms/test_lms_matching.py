@@ -3,7 +3,7 @@ from datetime import UTC
 
 import made_up
 import pytest
-from lms_steps import ANSWER, WORK, matches, read
+from lms_steps import ANSWER, WORK, lines, matches, read
 from made_up import CLASS, IDA, NORA, OMAR, SYSTEMS, ZOE, Student, zipped
 
 NAMESAKE = Student("Nora", "Quill", "nquill2", 5)
@@ -17,8 +17,8 @@ def owners(found):
 
 
 def with_column(export, title, cells):
-    lines = export.decode().splitlines()
-    return "\n".join(f"{line},{cell}" for line, cell in zip(lines, [title, *cells], strict=True)).encode()
+    rows = export.decode().splitlines()
+    return "\n".join(f"{line},{cell}" for line, cell in zip(rows, [title, *cells], strict=True)).encode()
 
 
 @pytest.mark.parametrize("lms", SYSTEMS)
@@ -31,7 +31,10 @@ def test_everybody_is_matched(tmp_path, lms):
     assert stranger.row is None
     assert "Matches no student" in stranger.problems[0]
     assert ("Omar" in omar.name, "Zoë" in zoe.name, omar.problems) == (True, True, ())
-    assert {OMAR.login, OMAR.email} & set(omar.aliases)
+    exported = {OMAR.login, OMAR.email, OMAR.sid} & {
+        cell.lstrip("#") for line in lines(export([OMAR])) for cell in line
+    }
+    assert exported and exported <= set(omar.aliases)
     assert [("Ida" in match.name, match.submission) for match in found.values()] == [(True, None)]
 
 
