@@ -89,10 +89,12 @@ def test_plots_pasted_images_and_printed_text_are_kept():
     notebook["cells"][5]["outputs"] = [
         {"output_type": "stream", "text": ["0.3\n"]},
         {"output_type": "display_data", "data": {"image/png": ENCODED + "\n", "text/plain": "<Figure>"}},
-        {"output_type": "display_data", "data": {"image/svg+xml": "<svg onload='f()'/>"}},
+        {"output_type": "display_data", "data": {"image/svg+xml": ["<svg>\n", "</svg>"]}},
+        {"output_type": "display_data", "data": {"image/tiff": "AAAA"}},
     ]
     answers = find_answers("lab", STUB, [("lab.ipynb", json.dumps(notebook).encode()), ("figures/my plot.png", PNG)])
-    assert [answer.images for answer in answers] == [(("image/png", PNG),)] * 3
+    png, svg = ("image/png", PNG), ("image/svg+xml", b"<svg>\n</svg>")
+    assert [answer.images for answer in answers] == [(png,), (png, svg), (png,)]
     assert answers[1].is_code and answers[1].output.startswith("0.3\n[An image")
 
 

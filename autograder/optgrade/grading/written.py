@@ -25,7 +25,12 @@ MAX_TEXT = 50_000
 MAX_IMAGE_BYTES = 8_000_000  # of one answer's images together
 TOO_LONG = "[The answer has more cells. See the submitted file.]\n"
 ALIKE = 0.6  # the share of words that an edited cell still has in common with the stub's
-IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+IMAGE_TYPES = {  # by how they begin. An SVG can hold a script, so pages show each image in an <img>
+    "image/png": (b"\x89PNG",),
+    "image/jpeg": (b"\xff\xd8\xff",),
+    "image/gif": (b"GIF8",),
+    "image/svg+xml": (b"<svg", b"<?xml"),
+}
 SHOWN_IMAGE = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(|\bsrc=["']?)([^\s"'()>]+)""")
 INLINE_IMAGE = re.compile(r"data:image/\w+;base64,([\w+/=]+)")
 PLACEHOLDER = re.compile(
@@ -159,7 +164,7 @@ def _answer(exercise: str, cells: Cells, files: Files) -> WrittenAnswer:
     output = [_printed(output) for cell in cells for output in cell.outputs] + notes
     images, room = [], MAX_IMAGE_BYTES
     for image in dict.fromkeys(image for cell in cells for image in _images(cell, files)):
-        media = next((media for magic, media in IMAGE_TYPES.items() if image.startswith(magic)), "")
+        media = next((media for media, starts in IMAGE_TYPES.items() if image.startswith(starts)), "")
         if media and len(image) <= room:
             images.append((media, image))
             room -= len(image)
@@ -190,7 +195,8 @@ def _images(cell: NotebookCell, files: Files) -> Iterator[bytes]:
         encoded += [bundle[kinds[0]]] if bundle and kinds else []
     for text in encoded:
         try:
-            yield base64.b64decode(joined(text))
+            image = joined(text).lstrip()
+            yield image.encode() if image.startswith("<") else base64.b64decode(image)
         except (ValueError, TypeError):
             yield b""
     shown = {PurePosixPath(unquote(path)).name for path in SHOWN_IMAGE.findall(cell.source)}

@@ -73,16 +73,14 @@ def _place_written_answers(notebook: Any, name: str, files: Files) -> None:
 
 
 def _show(cell: Any, answer: WrittenAnswer) -> None:
-    images = [(media, base64.b64encode(image).decode()) for media, image in answer.images]
+    images = [f'<img src="data:{media};base64,{base64.b64encode(image).decode()}">' for media, image in answer.images]
     if cell.cell_type == "code":
         cell.source = answer.text
         cell.outputs = [_stream("stdout", answer.output)] if answer.output else []
-        cell.outputs += [
-            _node({"output_type": "display_data", "data": dict([each]), "metadata": {}}) for each in images
-        ]
+        for image in images:
+            cell.outputs.append(_node({"output_type": "display_data", "data": {"text/html": image}, "metadata": {}}))
     else:
-        pictures = "".join(f'<img src="data:{media};base64,{data}">' for media, data in images)
-        cell.source = _as_text(f"{answer.text}\n{answer.output}".strip()) + pictures
+        cell.source = _as_text(f"{answer.text}\n{answer.output}".strip()) + "".join(images)
 
 
 def _stream(name: str, text: str) -> Any:
