@@ -13,7 +13,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -94,6 +94,7 @@ def to_text(data: bytes) -> str:
     return (data and UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup) or ""
 
 
+@lru_cache(maxsize=1 << 14)  # the term's page asks for each student's once for every assignment
 def safe_name(name: str) -> str:
     """The name as a file name. One that had to change gets a suffix, so that it stays its own."""
     safe = re.sub(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|]|^\.', "_", name).encode()[:180].decode(errors="ignore")

@@ -62,6 +62,31 @@ def test_moodle_group_feedback_bears_the_groups_id_and_nothing_personal(staff, w
         assert [line[2] for line in uploaded(staff, "moodle-grades.csv")[1:]] == ["20", "6", "8", "20"]
 
 
+def test_a_decision_on_a_moodle_group_misses_the_student_who_has_its_number(staff):
+    download = {"A_7_assignsubmission_file/a.py": CODE, "B_52801_assignsubmission_file/a.py": POOR["samples.py"]}
+    export = worksheet(*((s, SUBMITTED, march(1, 9), {"Group": group}) for s, group in [(NORA, "A"), (OMAR, "B")]))
+    grade(staff, download)
+    staff.decide("override", "samples", NORA.moodle_id, "3")
+    assert "is for 52801, who is not in the gradebook" in grade(staff, {}, export)
+    assert by_name(staff)["Nora"] == 10
+
+
+def test_a_groups_withdrawal_is_not_in_the_history_of_the_student_who_has_its_number(staff):
+    download = {"A_7_assignsubmission_file/a.py": CODE, "B_52801_assignsubmission_file/a.py": POOR["samples.py"]}
+    export = worksheet(*((s, SUBMITTED, march(1, 9), {"Group": group}) for s, group in [(NORA, "A"), (OMAR, "B")]))
+    grade(staff, download, export)
+    staff.decide("withdraw", "samples", OMAR.name)
+    staff.run("report")
+    assert by_name(staff) == {"Nora": 10, "Omar": "no submission"}
+    assert "withdrawn" not in staff.text("report.html")
+
+
+def test_students_may_be_named_from_a_list_that_was_saved_on_windows(staff):
+    staff.grade("samples", ann=RIGHT, bo=RIGHT)
+    staff.decide("excuse", "samples", "\ufeffann\r", "bo\r")
+    assert staff.marks("samples") == {"ann": "excused", "bo": "excused"}
+
+
 def test_work_from_elsewhere_sends_no_page_to_a_moodle_group(staff):
     export = worksheet((NORA, SUBMITTED, march(1, 9), {"Group": "One"}))
     grade(staff, {f"{NORA.email}.py": CODE}, export)

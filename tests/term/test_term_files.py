@@ -140,3 +140,10 @@ def test_ids_that_differ_only_in_case_get_a_page_each_on_any_system(staff):
     staff.grade("second", ann=BIASED, Ann=RIGHT)
     staff.run("report")
     assert staff.term_totals() == {"Ann": 100, "ann": 40}
+
+
+def test_a_gradebook_that_was_cut_short_is_called_damaged(staff):
+    staff.grade("samples", ann=RIGHT)
+    path = staff.results / "gradebook.db"
+    path.write_bytes(path.read_bytes()[:10_000])
+    assert "is damaged" in staff.refused("report", "samples")

@@ -64,6 +64,8 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
+            raise UserError(f"{path} is damaged: {error}. Restore it from a backup.") from error
         raise UserError(f"{path}: {error}. What was stored is safe; once that is put right, run this again.") from error
 
 

@@ -27,6 +27,7 @@ class Marks:
 
     def find(self, typed: str) -> Participant:
         """A participant, or else a student whom only the term's other assignments know."""
+        typed = typed.strip().removeprefix("\ufeff")  # it may come from a list that was saved on Windows
         try:
             return find(self.book.students.participants(self.name), typed)
         except UserError:

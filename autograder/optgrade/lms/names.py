@@ -9,11 +9,13 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
+UNUSUAL = re.compile(r"[^a-z0-9 ]")
+
 
 def words(text: str) -> list[str]:
     """Without case or punctuation. Accents stay, as they can be all that tells two people apart."""
     text = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split()
+    return UNUSUAL.sub(lambda char: char[0] if unicodedata.category(char[0])[0] in "LMN" else " ", text).split()
 
 
 def squashed(text: str) -> str:

@@ -46,6 +46,7 @@ def environment() -> "jinja2.Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # most are rendered once, so the optimiser costs more than it saves
         undefined=jinja2.StrictUndefined,
     )
     made.filters.update(

@@ -1,6 +1,7 @@
 """The term at a glance, with each student's history, for staff."""
 
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import quote
 
 from optgrade.model.marks import HELD, TermMark
@@ -10,6 +11,8 @@ from optgrade.pages.overview import Spread
 from optgrade.pages.rendering import file_names, render
 
 Pages = dict[str, dict[str, str]]  # by assignment, then by the student's key in it
+
+_quoted = cache(quote)  # each name comes up for every assignment or student
 
 
 def term_page(name: str, policies: Sequence[Policy], weights: dict[str, float], marks: Sequence[TermMark]) -> str:
@@ -48,7 +51,7 @@ def _row(mark: TermMark, pages: Pages) -> dict[str, object]:
         if reported is None:
             cells.append(None)
         else:
-            links[len(cells)] = quote(f"{name}/feedback/{pages[name][reported.key]}")
+            links[len(cells)] = f"{_quoted(name)}/feedback/{_quoted(pages[name][reported.key])}"
             cells.append(reported.status if reported.total is None else reported.total)
             history += [f"{name}: {event}" for event in reported.history]
         if name in mark.dropped:

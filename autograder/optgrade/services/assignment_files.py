@@ -194,5 +194,7 @@ def _history(marking: Marking, mark: Mark) -> Iterator[str]:
         yield lateness
     yield from (f"Held: {hold.reason}" for hold in mark.holds)
     for decision in without_drafts(marking.log):
+        if decision.kind is Kind.WITHDRAWAL and marking.participant.submitter not in (None, decision.student):
+            continue  # it names a submitter, and a Moodle group may have a student's number
         if decision.student or (decision.kind is Kind.EXTENSION and marking.participant.is_in(decision.subject)):
             yield decision.describe(marking.policy)

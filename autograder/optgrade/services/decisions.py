@@ -179,8 +179,8 @@ def _find(marks: Marks, student: str, unlisted: bool) -> Participant:
     try:
         return marks.find(student)
     except UserError as error:
-        if unlisted and student:
-            return Participant(student)
+        if unlisted and student.strip():
+            return Participant(student.strip())
         raise UserError(f"{error} For someone who has yet to hand in, add --unlisted.") from None
 
 

@@ -36,9 +36,12 @@ def match_class(book: Gradebook, name: str) -> Matched:
     assignment = book.assignment(name)
     policy, submitted = assignment.policy, histories(book, name)
     roster, column = merged_roster(book, policy, set(submitted))
-    roster = roster and _with_staff_matches(roster, book.decisions(name))
+    decisions = book.decisions(name)
+    roster = roster and _with_staff_matches(roster, decisions)
     submissions = [counting(history).submission for history in submitted.values()]
     matches = lms.match_students(submissions, roster, zone=policy.timezone)
+    overridden = {(each.student, each.work) for each in decisions if each.kind is Kind.OVERRIDE}
+    matches = [_apart_from_group(match, submitted, overridden) for match in matches]
 
     times = book.setting(name, "times", Times) or {}
     settled = book.setting(name, OLD_TIMES, dict[str, datetime]) or {}
@@ -73,6 +76,18 @@ def _with_staff_matches(roster: lms.Roster, decisions: list[Decision]) -> lms.Ro
     pins = {student: decision.work for student, decision in latest.items() if not decision.undoes}
     rows = [dataclasses.replace(row, pin=pins[row.ids[0]]) if row.ids[0] in pins else row for row in roster.rows]
     return dataclasses.replace(roster, rows=rows)
+
+
+def _apart_from_group(match: lms.Match, submitted: dict[str, History], overridden: set[tuple[str, str]]) -> lms.Match:
+    """A Moodle group may have a student's number. An override that it got before there was a roster is not theirs."""
+    if match.student not in submitted:
+        return match
+    own = {stored.digest for stored in submitted[match.submission.id]} if match.submission else set()
+    others = {stored.digest for stored in submitted[match.student]} - own
+    if not any((match.student, work) in overridden for work in others):
+        return match
+    key = f"{match.student} (roster)"
+    return dataclasses.replace(match, student=key, aliases=(key, *match.aliases[1:]))
 
 
 def _participant(match: lms.Match) -> Participant:
