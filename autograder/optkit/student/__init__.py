@@ -15,7 +15,7 @@ from optkit.text import describe
 
 __all__ = ["HIDDEN_FOLLOW", "check", "check_saved_file", "open_bundle", "when_ready"]
 
-HIDDEN_FOLLOW = "These are only the public checks. Hidden checks follow when you hand in, and carry most of the points."
+HIDDEN_FOLLOW = "These are the public checks. Hidden checks follow when you hand in, and may carry most of the points."
 ON_COLAB = (
     "Colab keeps this notebook in your Drive, where this cell cannot read it. Choose File > Download > "
     ".ipynb and upload that file for marking. To check it first, add it to the Files panel and call "

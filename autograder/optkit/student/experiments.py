@@ -43,7 +43,8 @@ def when_ready() -> Iterator[None]:
     except NotImplementedError as error:
         if error.args:  # a library's, with its reason: a stub gives none
             raise
-        name = traceback.extract_tb(error.__traceback__)[-1].name
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        name = frame.f_code.co_qualname.partition(".")[0]
         print(f"Still to do: write {'the exercise above' if name == '<module>' else name}, then run this cell again.")
 
 
