@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from optgrade.lms.names import id_key, indexed, listed, name_keys, squashed
 from optgrade.lms.records import RosterRow
@@ -27,15 +28,22 @@ class Candidates:
 
 class RosterIndex:
     def __init__(self, roster: Roster) -> None:
-        rows = roster.rows
+        self.rows = rows = roster.rows
         self.lms = roster.lms
         self.pins = indexed(rows, lambda row: [id_key(row.pin)])
         self.pulled = indexed(rows, lambda row: [row.state.work])
         self.first_ids = indexed(rows, lambda row: [id_key(row.ids[0])])
         self.ids = indexed(rows, lambda row: map(id_key, row.ids))
-        self.mailboxes = indexed(rows, lambda row: (id_key(id.rpartition("@")[0]) for id in row.ids))
-        self.names = indexed(rows, lambda row: name_keys(row.name))
         self.groups = indexed(rows, lambda row: [squashed(row.group)])
+
+    # These two are the slowest to make, and needed only where an id matches nobody.
+    @cached_property
+    def mailboxes(self) -> dict[str, list[RosterRow]]:
+        return indexed(self.rows, lambda row: (id_key(id.rpartition("@")[0]) for id in row.ids if "@" in id))
+
+    @cached_property
+    def names(self) -> dict[str, list[RosterRow]]:
+        return indexed(self.rows, lambda row: name_keys(row.name))
 
     def candidates(self, submission: Submission) -> Candidates:
         pinned = self.pins.get(id_key(submission.id), [])

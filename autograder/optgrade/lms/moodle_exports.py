@@ -37,6 +37,8 @@ class _Layout:
 
 
 def read_worksheet(sheet: Sheet) -> Roster | None:
+    if len(sheet.columns_like(MODIFIED)) < 2 and sheet.find("Last modified (grade)") == ABSENT:
+        return None
     identifier = max(sheet.find("Identifier"), 0)
     students = replace(sheet, lines=[line for line in sheet.lines if PARTICIPANT.fullmatch(line[identifier])])
     if len(students.lines) * 2 <= len(sheet.lines) or not (at := _layout(students, identifier)):

@@ -9,6 +9,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
+LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 UNUSUAL = re.compile(r"[^a-z0-9 ]")
 
 
@@ -31,7 +32,7 @@ def name_keys(name: str) -> set[str]:
 
 def id_key(text: str) -> str:
     """Spreadsheets drop leading zeros, and people change case."""
-    return re.sub(r"^0+(?=\d+$)", "", unicodedata.normalize("NFC", text).casefold())
+    return LEADING_ZEROS.sub("", unicodedata.normalize("NFC", text).casefold())
 
 
 def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
