@@ -26,3 +26,5 @@ def main() -> None:
         log.debug("", exc_info=True)
         click.echo(printable(f"Error: {error}", 20_000), err=True)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would search all that is left for garbage, only to exit
