@@ -70,7 +70,7 @@ class Source(StrEnum):
     FAMILY = "family"
     REPAIR = "repair"
     PLACE = "place"  # of a mistake that another hint names
-    RESEMBLANCE = "resemblance"
+    GUESS = "guess"
     TRACE = "trace"
 
 

@@ -7,7 +7,7 @@ from optkit.records import CheckResult, Excerpt, ExerciseResult, Failure, Outcom
 OPENINGS = {
     Source.FAMILY: "Likely mistake: ",
     Source.REPAIR: "Likely mistake: ",
-    Source.RESEMBLANCE: "Likely mistake, going only by which cases fail: ",
+    Source.GUESS: "Likely mistake, going only by which cases fail: ",
 }
 
 

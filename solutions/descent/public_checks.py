@@ -20,6 +20,7 @@ ADVICE = [
         r"Singular matrix",
         "That matrix has an eigenvalue of 0, so it has no inverse. "
         "If you damp it, add to the diagonal alone, and lift the lowest eigenvalue above 0 with a margin.",
+        line=r"eye|ident|lam|damp|shift|reg|mod",
     ),
     Advice(
         r"not positive definite", "Cholesky's factorisation needs a positive definite matrix, and H need not be one."

@@ -99,7 +99,7 @@ ENCLOSING_BALL = {
     "r is measured from the origin. Measure it from the centre.": {
         "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
     },
-    "A solver's zeros are tiny positive numbers, so too low a threshold takes inner points for support points.": [
+    "r is measured to a point inside the ball. Only points whose μ is clearly above 0 are on the boundary.": [
         {RADIUS: "np.linalg.norm(X[mu.value > 0] - z, axis=1).mean()"},
         {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][0] - z)"},
         {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][-1] - z)"},

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from optkit.checks import assert_close, forgive, mask, number, parts, vector
+from optkit.checks import assert_close, forgive, judged_by, mask, number, parts, vector
 
 # Room for a solver's error at its defaults, relative to 1 + the largest value compared.
 PROJECTION_TOL = 1e-3
@@ -33,9 +33,10 @@ class Returned:
         if _is_an_expression(part):
             forgive(f"{name} is a CVXPY expression. Return its .value.")
             part = part.value
-        if length is None:
-            return number(part, name)
-        return _as_mask(part, length) if name == "kept" else vector(part, length, name)
+        with judged_by(part):
+            if length is None:
+                return number(part, name)
+            return _as_mask(part, length) if name == "kept" else vector(part, length, name)
 
     def _in_order(self, result):
         """The order in which most parts have the right size. The given one wins a tie."""

@@ -70,8 +70,9 @@ ADVICE = [
     ),
     Advice(
         NONE,
-        "Something here is None. CVXPY leaves None in .value and .dual_value until the problem is solved, if that is "
-        "infeasible or unbounded, and for a constraint that is not in it. A function with no `return` gives None too.",
+        "Something here is None. CVXPY leaves None in .value and .dual_value if the problem is unbounded (is a "
+        "constraint missing, or a sign wrong?) or infeasible, before it is solved, and for a constraint that is not "
+        "in it. A function with no `return` gives None too.",
     ),
 ]
 

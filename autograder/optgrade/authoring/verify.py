@@ -30,7 +30,6 @@ from optgrade.model.keys import code_digest, digest
 from optgrade.model.results import Result, Status
 from optgrade.model.section import FILE
 from optgrade.notebooks import as_ipynb, as_script
-from optkit.checks.attempt import RULES
 from optkit.hints.known import Mistake
 from optkit.records import ExerciseResult, Outcome
 from optkit.text import describe
@@ -185,7 +184,6 @@ def _caught(mistake: Mistake, exercise: ExerciseResult) -> Iterator[str]:
     if exercise.score < mistake.at_least / 100 * exercise.points - ROUNDING:
         yield f"{earned}, below its {mistake.at_least:g}%. Forgive the slip, or weight its checks less."
     # A crash, a broken rule and a family's mistake are explained without the table.
-    is_explained = exercise.findings or exercise.checks[0].title == RULES
-    if exercise.mistakes != (mistake.hint,) and (exercise.mistakes or not is_explained):
+    if exercise.mistakes != (mistake.hint,) and (exercise.mistakes or not exercise.findings):
         got = " and ".join(map(repr, exercise.mistakes)) or "no hint"
         yield f"gets {got}. Add a case that tells it from the other mistakes, or give them all one hint."

@@ -11,9 +11,10 @@ from optgrade.grading.repair.search import Repair, Search
 from optgrade.grading.trace import trace
 from optgrade.sandbox.launch import Disturbed
 from optkit.checks.attempt import Attempt
-from optkit.hints.diagnosis import Diagnosis, diagnose, guesses_at
-from optkit.hints.known import public_part
+from optkit.hints.diagnosis import Diagnosis, diagnose, suspicions
+from optkit.hints.known import Known, public_part
 from optkit.records import Excerpt, ExerciseResult, Finding, Outcome, Source
+from optkit.values.functions import Stopped
 
 SURE = 2  # the rank of edits up to which the kind is as sure as the line: a rarer edit may only make up for the slip
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def with_hints(
                     by_name[name] = _diagnose(attempt, assessment, depth).added_to(by_name[name])
                 except Disturbed:
                     raise
-                except Exception:  # a mark must not be withheld for want of a hint
+                except (Exception, Stopped):  # a mark must not be withheld for want of a hint
                     log.debug("no hints for %s", name, exc_info=True)
                     assessment.host.discard()
     return tuple(by_name.values())
@@ -48,22 +49,27 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
         return diagnose(attempt, public_part(known), may_run=False)
     diagnosis = diagnose(attempt, known)
     is_value = attempt.suite.name in attempt.work.notebook.values and not attempt.suite.is_free_form
-    if depth is Depth.SEARCH and diagnosis.leaves_something_open and not is_value:
-        wrong_part = wrong_parts(attempt, diagnosis.unexplained)
-        marked = [each.code for each in (*diagnosis.findings, wrong_part) if each and each.code]
-        suspects = {line for code in marked for line in code.marked}
-        has_a_hint = bool(diagnosis.mistakes or diagnosis.findings)
-        if assessment.host.limits.search_cases:
-            repairs = Search(attempt, known, suspects, has_a_hint=has_a_hint).repairs(diagnosis)
-            _add_repairs(repairs, attempt, diagnosis)
-        rest = repairs[-1].rest if repairs else diagnosis
-        told = [*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)]
-        diagnosis.findings += [guess for guess in guesses_at(rest, attempt, known) if guess.text not in told]
-        if wrong_part and not repairs:
-            diagnosis.findings.append(wrong_part)
+    if depth is Depth.SEARCH and diagnosis.leaves_something_open and not is_value and assessment.host.limits.search_cases:
+        _search(attempt, known, diagnosis)
         if not (diagnosis.mistakes or diagnosis.findings):
             diagnosis.findings += trace(attempt, assessment.assignment)
     return diagnosis
+
+
+def _search(attempt: Attempt, known: Known, diagnosis: Diagnosis) -> None:
+    """Adds the repairs, and where they leave something open, what can be said short of proof."""
+    wrong_part = wrong_parts(attempt, diagnosis.unexplained)
+    marked = [each.code for each in (*diagnosis.findings, wrong_part) if each and each.code]
+    suspects = {line for code in marked for line in code.marked}
+    search = Search(attempt, known, suspects, has_a_hint=bool(diagnosis.mistakes or diagnosis.findings))
+    repairs = search.repairs(diagnosis)
+    _add_repairs(repairs, attempt, diagnosis)
+    diagnosis.findings += suspicions(repairs[-1].rest if repairs else diagnosis, attempt.cases_run)
+    if not repairs and search.failing_lines and not search.failing_lines <= suspects:
+        code = attempt.code.excerpt(attempt.code.definitions[0].code.co_filename, search.failing_lines)
+        diagnosis.findings.append(Finding(Source.TRACE, "It fails where it runs the marked code.", code=code))
+    elif not repairs and wrong_part:
+        diagnosis.findings.append(wrong_part)
 
 
 def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) -> None:
@@ -71,7 +77,12 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
     if is_only_mistake and diagnosis.in_part:
         diagnosis.mistakes = [hint for hint in diagnosis.mistakes if hint not in diagnosis.in_part]
         diagnosis.explained.clear()
+    if is_only_mistake:
+        diagnosis.findings = [finding for finding in diagnosis.findings if finding.source is not Source.GUESS]
     unplaced = len(diagnosis.mistakes) + sum(each.source is Source.FAMILY for each in diagnosis.findings)
+    for hint in repairs[-1].rest.mistakes if repairs else ():
+        if hint not in (*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)):
+            diagnosis.mistakes.append(hint)
     for repair in {(each.candidate.statement, each.lines[0]): each for each in repairs}.values():
         statement, edit, _ = repair.candidate
         code = attempt.code.excerpt(statement.code.co_filename, repair.lines)
@@ -81,13 +92,16 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
         if _takes_over_marking(code, diagnosis.findings) or (is_explained and unplaced > 0):
             diagnosis.findings.append(Finding(Source.PLACE, f"Look at {place}. {proof}", code=code))
             unplaced -= 1
-        else:
+        elif len(diagnosis.mistakes) < 2:  # beside two that are known, a third is likelier to make up for them
             group = f"{edit.slip[0].upper()}{edit.slip[1:]}."
-            slip = f"{edit.slip}, in {place}" if edit.rank <= SURE else f"in {place}, perhaps {edit.slip}"
+            slip = (
+                f"{edit.slip}, in {place}"
+                if is_only_mistake and edit.rank <= SURE
+                else f"in {place}, perhaps {edit.slip}"
+            )
             diagnosis.findings.append(Finding(Source.REPAIR, f"{slip}. {proof}", group, code))
     if repairs:
         told = [finding.text for finding in diagnosis.findings]
-        diagnosis.mistakes += [hint for hint in repairs[-1].rest.mistakes if hint not in told]
         diagnosis.findings += [finding for finding in repairs[-1].rest.findings if finding.text not in told]
 
 

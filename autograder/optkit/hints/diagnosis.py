@@ -12,7 +12,7 @@ from optkit.checks.compare import Mismatch, find_pattern
 from optkit.checks.trial import Trial, is_integers
 from optkit.hints import families
 from optkit.hints.crash import advice_for, crashes, endless_loop
-from optkit.hints.known import Fingerprint, Known, is_whole, recognise, resembled
+from optkit.hints.known import Fingerprint, Known, is_whole, recognise
 from optkit.records import ExerciseResult, Finding, Source
 from optkit.values.faults import fault_of
 
@@ -25,7 +25,7 @@ ONE_SIZE = "It works where an input has {} entries, rows or columns, and fails o
 NOT_REFUSED = "It does not raise {} where it should. Is the test for that missing, or does it let this case through?"
 MOSTLY_RIGHT = 0.6  # the share of failing cases up to which a check's suspicion is passed on
 MAX_GUESSES = 2
-MAX_ASSUMED = 5  # a larger size that the passing cases share is likelier to be chance
+ASSUMED = (2, 3)  # another size that the passing cases share is likelier to be chance
 PROBE_SECONDS = 0.25  # for a case that is run again, unless the answer itself is slow
 
 
@@ -60,7 +60,11 @@ class Diagnosis:
 def diagnose(attempt: Attempt, known: Known, *, may_run: bool = True) -> Diagnosis:
     """Why an attempt failed. Unless `may_run`, the student's code is not called again."""
     failed = [each for each in attempt.failed if each.was_run]
-    if not (failed and attempt.is_attempted):
+    if not attempt.is_attempted:
+        return Diagnosis([])
+    if attempt.broken_rule:  # until it keeps the rules, nothing else matters
+        return Diagnosis([], findings=[families.broken(attempt.broken_rule, attempt.code)])
+    if not failed:
         return Diagnosis([])
     diagnosis, code = by_behaviour(attempt, failed, known, may_run=may_run), attempt.code
     found = list(families.wrong_functions(code))
@@ -71,8 +75,8 @@ def diagnose(attempt: Attempt, known: Known, *, may_run: bool = True) -> Diagnos
         if each.error and fault_of(each.error) and advice_for(each.error, code, attempt.suite.advice).cause:
             diagnosis.explained.add(each.case)
     if not diagnosis.mistakes and (size := _assumed_size(attempt, failed)):
-        diagnosis.add_family(ONE_SIZE.format(size), [])
-    if any(each.is_endless for each in failed):
+        found.append(Finding(Source.GUESS, ONE_SIZE.format(size), ONE_SIZE.format(size)))
+    if any(each.is_endless for each in failed) and not diagnosis.mistakes:
         found.append(endless_loop(code))
     for finding in families.wrong_arguments(code, fingerprint(failed), known):
         if finding.text in diagnosis.mistakes:
@@ -111,14 +115,12 @@ def by_behaviour(attempt: Attempt, failed: Sequence[Trial], known: Known, *, may
     return diagnosis
 
 
-def guesses_at(diagnosis: Diagnosis, attempt: Attempt, known: Known) -> list[Finding]:
-    """The last resort, for failures that nothing else explains: what the failing cases alone suggest."""
-    failed = diagnosis.unexplained
-    guesses = [resembled(fingerprint(failed), known, attempt.cases_run)] if failed and not diagnosis.mistakes else []
-    if not any(guesses) and len(diagnosis.failed) <= MOSTLY_RIGHT * attempt.cases_run:
-        suspicions = Counter(vars(each.error).get("suspicion", "") for each in failed if each.error)
-        guesses = [text for text, count in suspicions.most_common(MAX_GUESSES) if count > 1 or 2 * count >= len(failed)]
-    return [Finding(Source.RESEMBLANCE, text, text) for text in guesses if text]
+def suspicions(diagnosis: Diagnosis, cases: int) -> list[Finding]:
+    """The last resort, for failures that nothing else explains: what the failing checks themselves suspect."""
+    failed = diagnosis.unexplained if len(diagnosis.failed) <= MOSTLY_RIGHT * cases else []
+    counts = Counter(vars(each.error).get("suspicion", "") for each in failed if each.error)
+    likely = [text for text, count in counts.most_common(MAX_GUESSES) if count > 1 or 2 * count >= len(failed)]
+    return [Finding(Source.GUESS, text, text) for text in likely if text]
 
 
 def fingerprint(failed: Sequence[Trial]) -> Fingerprint:
@@ -133,7 +135,7 @@ def _assumed_size(attempt: Attempt, failed: Sequence[Trial]) -> int | None:
         failing = [each.sizes[axis] for each in failed if axis in each.sizes]
         if count >= max(3, 0.75 * passing.total()) and size not in failing and len(set(failing)) > 1:
             found.append(size)
-    return min(found) if found and min(found) <= MAX_ASSUMED else None
+    return min(found) if found and min(found) in ASSUMED else None
 
 
 def _cured_by_floats(attempt: Attempt, failed: Sequence[Trial]) -> list[Trial]:

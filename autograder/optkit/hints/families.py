@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from optkit.hints.code import Code, default_nodes, default_values, parameters, unread_parameters
 from optkit.hints.known import Fingerprint, Known, may_have
 from optkit.loading.statements import Statement
-from optkit.records import Finding, Source
+from optkit.records import Failure, Finding, Source
 
 LOOK_ALIKE = 4  # letters that two names must start with
 
@@ -28,7 +28,9 @@ def wrong_arguments(code: Code, seen: Fingerprint, known: Known) -> Iterator[Fin
     """Arguments that are ignored although they matter, and defaults that were changed."""
     for statement, function, stub in code.answers:
         for parameter in unread_parameters(function):
-            matters = any(hint == ignored(parameter) and may_have(seen, effects) for hint, effects in known)
+            effects = [each for hint, each in known if hint == ignored(parameter)]
+            is_required = parameter not in default_nodes(function)
+            matters = any(is_required or may_have(seen, each) for each in effects)
             if matters and parameter not in _mistaken_functions(function, code):
                 yield _finding(ignored(parameter), code, statement, _line_for(parameter, function))
         stated = default_values(stub) if stub else {}
@@ -36,6 +38,15 @@ def wrong_arguments(code: Code, seen: Fingerprint, known: Known) -> Iterator[Fin
             if stated.get(parameter, value) != value and stated[parameter] is not None and value is not None:
                 text = f"The default of {parameter} has been changed. Keep the signature as it was given."
                 yield _finding(text, code, statement, default_nodes(function)[parameter].lineno)
+
+
+def broken(rule: Failure, code: Code) -> Finding:
+    """A rule of the exercise, with the line that breaks it."""
+    text = f"It breaks a rule. {rule.message}"
+    for filename, line, _ in code.lines if rule.where else ():
+        if code.plan.listing.place(filename, line) == rule.where:
+            return Finding(Source.FAMILY, text, text, code.excerpt(filename, [line]))
+    return Finding(Source.FAMILY, f"{text} See {rule.where}" if rule.where else text, text)
 
 
 def _finding(text: str, code: Code, statement: Statement, line: int) -> Finding:

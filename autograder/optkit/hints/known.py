@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from optkit.hints.symptoms import Symptom, alike, has_values, site_of
+from optkit.hints.symptoms import Symptom, alike, has_values
 
 Fingerprint = Mapping[str, Symptom]  # for each case that fails
 Known = Sequence[tuple[str, Fingerprint]]  # an exercise's known mistakes, by their hints
 Edits = Mapping[str, str]
 UNSTABLE = 1 / 6  # the share of failing cases that may differ: in a run that blows up, rounding decides how
 ENOUGH = 3  # cases that must agree, where others do not
-RESEMBLING = 0.8  # the share of failing cases that two answers must have in common, where their values differ
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,8 @@ def recognise(seen: Fingerprint, known: Known) -> list[Match]:
     if found and found[0].agreed == failed:
         return found
     solid = [match for match in possible if _is_solid(match, seen)]
-    return _pair(solid, failed) or found or _parts([match for match in solid if _is_singular(match, seen, known)])
+    found = _pair(solid, failed) or found or _parts([match for match in solid if _is_singular(match, seen, known)])
+    return found or _apart_from_crashes(possible, seen)
 
 
 def is_whole(match: Match, failed: set[str]) -> bool:
@@ -135,6 +135,14 @@ def _pair(possible: list[Match], failed: set[str]) -> list[Match]:
     return sorted(certain, key=lambda match: -len(match.agreed))
 
 
+def _apart_from_crashes(possible: list[Match], seen: Fingerprint) -> list[Match]:
+    """The one mistake that gives the same values on all cases on which the answer gives any."""
+    with_values = {case for case in seen if has_values(seen[case])}
+    fitting = {match.hint: match for match in possible if match.agreed & with_values == with_values}
+    is_varied = len({tuple(seen[case]) for case in with_values}) >= ENOUGH
+    return list(fitting.values()) if len(fitting) == 1 and is_varied else []
+
+
 def _parts(possible: list[Match]) -> list[Match]:
     """Mistakes that show on most of their own cases, beside another mistake that is not known."""
     strong = [m for m in possible if m.agreed == m.fails or len(m.agreed) >= max(ENOUGH, len(m.fails) / 2)]
@@ -146,19 +154,3 @@ def _parts(possible: list[Match]) -> list[Match]:
             found.append(match)
         explained |= match.agreed
     return found
-
-
-def resembled(seen: Fingerprint, known: Known, cases: int) -> str:
-    """The hint of the one mistake that fails the same assertions on the same few cases, though with other values."""
-    ours = _sites(seen)
-    likeness: dict[str, float] = {}
-    for hint, fingerprint in known:
-        theirs = _sites(fingerprint)
-        likeness[hint] = max(likeness.get(hint, 0), len(ours & theirs) / len(ours | theirs))
-    best = [hint for hint in likeness if likeness[hint] == max(likeness.values()) >= RESEMBLING]
-    has_crashed = not all(map(has_values, seen.values()))
-    return best[0] if len(best) == 1 and len(seen) <= cases / 3 and not has_crashed else ""
-
-
-def _sites(fingerprint: Fingerprint) -> set[tuple[str, float]]:
-    return {(case, site_of(symptom)) for case, symptom in fingerprint.items()}

@@ -108,9 +108,8 @@ def numbers(node: ast.AST, scope: Scope) -> Iterator[Change]:
         elif isinstance(default, int | float) and default and value / default in (2, 4, 8, 12, 0.5):
             yield Change(3, Slip.ARGUMENT, build("A * B", A=ast.Constant(value / default), B=name))
     for name in scope.unread:
-        yield Change(
-            1, Slip.ARGUMENT if name in (*scope.parameters, *scope.defaults) else Slip.MISSING, build("A", A=name)
-        )
+        slip = Slip.ARGUMENT if name in (*scope.parameters, *scope.defaults) else Slip.MISSING
+        yield Change(0 if name in scope.required else 1, slip, build("A", A=name))
 
     in_formula = isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp)
     if isinstance(value, int) and not in_formula and value > 1:

@@ -23,6 +23,7 @@ MIX_UPS = [
     ("dot", "outer"),
     ("hstack", "vstack"),
     ("append", "extend"),
+    ("shuffle", "permutation"),
     ("log10", "log"),
     ("log2", "log"),
     ("sum_squares", "sum"),
@@ -68,7 +69,7 @@ def calls(node: ast.AST, scope: Scope) -> Iterator[Change]:
             if not isinstance(argument, ast.Constant | ast.Starred):
                 yield Change(3, slip, argument)
     if isinstance(node.func, ast.Attribute) and name_of(node.func.value) not in ("np", "numpy", "linalg"):
-        yield Change(3, Slip.INTEGERS if name == "astype" else Slip.EXTRA, node.func.value)
+        yield Change(2, Slip.INTEGERS if name == "astype" else Slip.EXTRA, node.func.value)
 
 
 def _with_keyword(call: ast.Call, name: str, value: ast.expr) -> Any:
@@ -116,12 +117,17 @@ def shapes(node: ast.AST, scope: Scope) -> Iterator[Change]:
         yield Change(4, Slip.INDEX, build("A.T", A=node))
     if isinstance(node, ast.Subscript):
         yield Change(3, Slip.EXTRA, node.value)
+        for name in scope.variables(node) if isinstance(parent, ast.Call) else ():
+            if scope.first_set[name]:
+                yield Change(4, Slip.VARIABLE, build("A", A=name))
     if isinstance(parent, ast.Call) and name_of(parent) == "range" and node in parent.args:
         yield Change(1, Slip.OFF_BY_ONE, build("A + 1", A=node))
         yield Change(1, Slip.OFF_BY_ONE, build("A - 1", A=node))
         for name in scope.required:
             yield Change(3, Slip.SIZE, build("A", A=name))
     if isinstance(node, ast.Call) and name_of(node) == "len" and node.args:
+        for name in scope.required:
+            yield Change(2, Slip.SIZE, build("len(A)", A=name))
         yield Change(4, Slip.SIZE, build("A.shape[1]", A=node.args[0]))
         yield Change(4, Slip.OFF_BY_ONE, build("A - 1", A=node))
         yield Change(5, Slip.OFF_BY_ONE, build("A + 1", A=node))

@@ -4,11 +4,12 @@ import ast
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from optgrade.grading.repair.bench import Bench, Version
 from optgrade.grading.repair.edits import Edit, edits_of, with_turns_limited
+from optgrade.grading.repair.reach import failing_lines
 from optgrade.grading.repair.slips import Slip
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import Check
@@ -17,6 +18,7 @@ from optkit.hints.diagnosis import Diagnosis, by_behaviour
 from optkit.hints.known import Known
 from optkit.hints.symptoms import alike, has_values
 from optkit.loading.statements import Statement
+from optkit.values.faults import MAIN
 
 MAX_MISTAKES = 3
 MAX_TARGETS = 2  # failing cases, of different checks, that an edit is tried on
@@ -47,6 +49,7 @@ class Search:
         """Edits in the lines of `suspects` are tried sooner. An answer that has a hint gets a shorter search."""
         self.code, self.known, self.suspects = attempt.code, known, suspects
         self.bench = Bench(attempt, 0.5 if has_a_hint else 1)
+        self.failing_lines: set[int] = set()  # of the answer: those that only failing cases reach
         checks = (*attempt.suite.public, *attempt.suite.hidden)
         self._cases = [(check, case) for check in checks for case in check.cases]
 
@@ -55,6 +58,7 @@ class Search:
         found: list[Repair] = []
         version: Version = {}
         try:
+            self._find_failing_lines(diagnosis)
             while len(found) < MAX_MISTAKES and not self.bench.is_spent:
                 candidates = self._candidates(version)
                 if not (repair := self._best(version, candidates, diagnosis)):
@@ -66,7 +70,14 @@ class Search:
                     return found
         finally:
             self.bench.close()
-        return [repair for repair in found if _is_convincing(repair)]
+        return list(takewhile(_is_convincing, found))
+
+    def _find_failing_lines(self, diagnosis: Diagnosis) -> None:
+        failing = {each.case for each in diagnosis.failed}
+        passing = [(check, case) for check, case in self._cases if case not in failing]
+        for statement in self.code.definitions[:1]:
+            if statement in self.code.plan.modules[MAIN]:
+                self.failing_lines = failing_lines(statement, self.bench, diagnosis.unexplained, passing)
 
     def _best(self, version: Version, candidates: list[Candidate], diagnosis: Diagnosis) -> Repair | None:
         """The first edit that leaves nothing to explain, or else the likely one that cures the most."""
@@ -77,7 +88,7 @@ class Search:
             batch = list(group)
             for target in targets:
                 for candidate in batch:
-                    is_outranked = best and not _leans_on_known(best) and candidate.rank > best.candidate.rank
+                    is_outranked = best and _is_firm(best) and candidate.rank > best.candidate.rank
                     if self.bench.is_spent or is_outranked:
                         break
                     if id(candidate) in judged or not self._passes(version, candidate, target, diagnosis):
@@ -88,9 +99,9 @@ class Search:
                         return repair
                     if repair and _is_promising(repair) and (not best or _merit(repair) > _merit(best)):
                         best = repair
-                if best and not _leans_on_known(best):
+                if best and _is_firm(best):
                     return best
-            if best and round_number:
+            if best and round_number and not best.rest.unexplained:
                 return best
         return best
 
@@ -100,7 +111,8 @@ class Search:
             for edit in edits_of(
                 version.get(statement, statement.node), self.code.stub(getattr(statement.node, "name", ""))
             ):
-                candidates.append(Candidate(statement, edit, edit.rank - 2 * (edit.line in self.suspects)))
+                head_start = 3 if edit.line in self.failing_lines else 2 if edit.line in self.suspects else 0
+                candidates.append(Candidate(statement, edit, edit.rank - head_start))
         return sorted(candidates, key=lambda each: each.rank)
 
     def _passes(self, version: Version, candidate: Candidate, target: Trial, diagnosis: Diagnosis) -> bool:
@@ -179,14 +191,19 @@ def _is_promising(repair: Repair) -> bool:
     return len(repair.cured) > 1 or (bool(repair.cured) and not repair.rest.unexplained)
 
 
+def _is_firm(repair: Repair) -> bool:
+    """Whether the search need not look on for a better one."""
+    return not _leans_on_known(repair) and (_is_convincing(repair) or not repair.rest.unexplained)
+
+
 def _leans_on_known(repair: Repair) -> bool:
-    """Whether cases count as cured that still fail. That is weaker proof, so the search looks on for better."""
+    """Whether cases count as cured that still fail. That is weaker proof."""
     still_failing = {each.case for each in repair.rest.failed if each.error}
     return any(each.case in still_failing for each in repair.cured)
 
 
-def _merit(repair: Repair) -> tuple[bool, int]:
-    return not repair.rest.unexplained, len(repair.cured)
+def _merit(repair: Repair) -> tuple[bool, bool, int]:
+    return not repair.rest.unexplained, _is_firm(repair), len(repair.cured)
 
 
 def _is_convincing(repair: Repair) -> bool:
