@@ -5,13 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from optgrade.authoring.master import solution_lines
+from optgrade.authoring.families import family_mistakes
+from optgrade.authoring.master import solution_lines, with_mistake
 from optgrade.authoring.term import current_pack
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.job import Job
 from optgrade.grading.worker import Grader
 from optgrade.model.course import Course
 from optgrade.model.results import Status
+from optkit.checks import Mistake
+from optkit.hints.families import ignored
+from optkit.records import Source
+from optkit.text import describe, hint_lines
 
 ROOT = Path(__file__).parents[1]
 START = np.array([-1.0, 0.0])
@@ -155,3 +160,81 @@ def test_no_solution_line_reaches_students(pack):
     handed_out = "\n".join(path.read_text(encoding="utf-8") for path in files)
     lines = {line.strip() for line in solution_lines(pack.sources["master.py"])}
     assert [line for line in lines if len(line) > 12 and line in handed_out] == []
+
+
+@pytest.fixture(scope="module")
+def with_edits(pack):
+    """Grades the master with replacements in one answer, and gives that exercise's result."""
+    grader = Grader(Job(pack))
+
+    def grade(exercise, edits, searching=False):
+        source = with_mistake(pack.sources["master.py"], Mistake(exercise, "", edits))
+        result = grader.grade([("descent.py", source.encode())], () if searching else (exercise,))
+        return next(each for each in result.exercises if each.name == exercise)
+
+    yield grade
+    grader.close()
+
+
+def test_every_family_of_mistakes_loses_marks(pack):
+    """Only those that do are recorded, so a check that stopped catching one would take it off this list."""
+    recorded = Assignment(pack).fingerprints
+    missing = [
+        (exercise, hint)
+        for exercise in SIGNATURES
+        for hint, _ in family_mistakes(pack.sources["master.py"], exercise)
+        if hint not in dict(recorded[exercise])
+    ]
+    twins = [("gradient_descent", ignored("alpha"))]  # the table has a row that behaves just so
+    assert [each for each in missing if each not in twins] == []
+
+
+@pytest.mark.parametrize(
+    ("exercise", "edits", "told"),
+    [
+        ("grad", {"x, y = theta": "return numerical_grad(lambda t: J(t + 0j, a, b), theta)"}, "may not use"),
+        ("grad", {"x**2)])": "x**2)]).astype(theta.dtype)"}, "arrays of integers"),
+        ("grad", {"x**2)])": "x**2)]).round(10)"}, ""),
+        ("hessian", {"]])": "]]).astype(theta.dtype)"}, "arrays of integers"),
+        ("numerical_grad", {"h=1e-6": "h=1e-5"}, "default of h"),
+        (
+            "numerical_grad",
+            {"nudges = h": "from scipy.optimize import approx_fprime\n    approx_fprime(theta, f)\n    nudges = h"},
+            "may not use scipy",
+        ),
+        ("armijo", {"c=1e-4": "c=1e-3"}, "default of c"),
+        ("gradient_descent", {"g = grad_f(": "g = grad("}, "the function that it is given, grad_f"),
+        ("gradient_descent", {"20000": "10000"}, "default of max_iter"),
+        ("gradient_descent", {"range(max_iter)": "range(min(max_iter, 1000))"}, ""),
+        ("gradient_descent", {"theta = theta - step * g": "g *= step\n        theta = theta - g"}, "grad_f or hess_f"),
+        ("gradient_descent", {"return np.array(path)": "pass"}, "It returns None"),
+        ("newton", {"hess_f(theta)": "hessian(theta)"}, "the function that it is given, hess_f"),
+        ("newton", {"tol=1e-3": "tol=1e-4"}, "default of tol"),
+        ("momentum", {"20000": "2000"}, "default of max_iter"),
+        ("momentum", {"return np.array(path)": "return np.array(path, dtype=theta0.dtype)"}, "arrays of integers"),
+        ("damped_newton", {"H = hess_f(theta)": "H = hess_f(theta)\n        H += 0"}, "grad_f or hess_f"),
+    ],
+)
+def test_mistakes_without_a_row_lose_marks_and_are_named(with_edits, exercise, edits, told):
+    result = with_edits(exercise, edits)
+    assert result.score < result.points
+    assert told in " ".join(hint_lines(result)) and "solver" not in describe(result)
+
+
+def test_a_known_mistake_and_a_slip_are_both_found(with_edits):
+    result = with_edits("momentum", {"np.zeros(len(theta))": "-alpha * grad_f(theta)", "<= tol": "<= tol / 2"}, True)
+    assert result.mistakes == ("The velocity must start at zero.",)
+    assert "<= tol / 2" in " ".join(hint_lines(result))
+
+
+def test_the_trace_names_the_call_at_which_an_answer_goes_its_own_way(with_edits):
+    result = with_edits("armijo", {"s *= rho": "s = np.interp(s, [0, 0.5, 1], [0, 0.11, 0.5])"}, True)
+    assert any(
+        finding.source is Source.TRACE and "points that a right answer" in finding.text for finding in result.findings
+    ), describe(result)
+
+
+def test_a_step_that_raises_f_is_drawn_on_f(with_edits):
+    result = with_edits("damped_newton", {"armijo(f, theta, d, g)": "1"}, True)
+    drawn = [check.failure for check in result.failed_checks if check.failure.pictures]
+    assert "must lower f" in drawn[0].message and [picture.y_label for picture in drawn[0].pictures] == ["f"]

@@ -13,6 +13,8 @@ from optgrade.grading.worker import Grader
 from optgrade.model.course import Course
 from optgrade.model.results import Status
 from optkit.records import Outcome
+from optkit.student.bundle import Bundle
+from optkit.text import describe
 
 ROOT = Path(__file__).parents[1]
 DIAMOND = np.array([3, 1]), np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]), np.ones(4)
@@ -144,7 +146,7 @@ def test_one_missing_part_leaves_credit_for_the_others(grader):
     ("right", "wrong", "advice"),
     [
         ("A @ t <= b", "A @ t < b", "but not < or >"),  # CVXPY raises NotImplementedError, as a stub does
-        ("cp.sum_squares(t - c)", "(t - c) @ (t - c)", "could not see that the problem is convex"),
+        ("cp.sum_squares(t - c)", "-cp.sum_squares(t - c)", "could not see that the problem is convex"),
         ("cp.sum_squares(t - c)", "np.sum((t - c) ** 2)", "Use CVXPY's own"),
         ("cp.sum_squares(t - c)", "cp.square(t - c)", "of a single number"),
         ("[walls]", "walls", "one flat list"),
@@ -173,3 +175,28 @@ def test_dropping_every_point_is_blamed_on_the_threshold(grader):
     failure = grader.grade([("duality.py", source.encode())]).exercises[-1].failed_checks[0].failure
     assert "X is an empty array" in failure.message
     assert "small threshold" in failure.advice
+
+
+@pytest.mark.parametrize(
+    ("exercise", "right", "wrong", "told"),
+    [
+        ("robust_ball", "z, r, _ = enclosing_ball(X[kept])", "z, r = enclosing_ball(X[kept])", "more things than"),
+        ("enclosing_ball", "1])\n    problem.solve(solver=cp.CLARABEL)", "1])", "never solved"),
+        ("project", "cp.sum_squares(t - c)", "(t - c) @ (t - c)", "cp.sum_squares(x)"),
+    ],
+)
+def test_a_crash_gets_its_cause_and_no_known_mistake(grader, exercise, right, wrong, told):
+    source = grader.job.pack.sources["master.py"].replace(right, wrong, 1)
+    [result] = grader.grade([("duality.py", source.encode())], (exercise,)).exercises
+    assert told in result.findings[0].text and not result.mistakes
+
+
+def test_the_dual_earns_nothing_by_calling_a_blank_project(grader):
+    source = "def project_dual(c, A, b):\n    t, mu = project(c, A, b)\n    return t, mu, (t - c) @ (t - c) / 2\n"
+    assert shares(grader, source)["project_dual"] == 0
+
+
+def test_the_courses_advice_reaches_a_students_check(tmp_path):
+    bundle = Bundle(ROOT / "assignments/duality")
+    (tmp_path / "duality.py").write_text("import cvxpy as cp\ndef project(c, A, b):\n    return cp.Variable() < 1\n")
+    assert "CVXPY takes <=" in describe(bundle.load(tmp_path / "duality.py").check("project"))

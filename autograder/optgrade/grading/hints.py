@@ -49,9 +49,14 @@ def _diagnose(attempt: Attempt, assessment: Assessment, depth: Depth) -> Diagnos
         return diagnose(attempt, public_part(known), may_run=False)
     diagnosis = diagnose(attempt, known)
     is_value = attempt.suite.name in attempt.work.notebook.values and not attempt.suite.is_free_form
-    if depth is Depth.SEARCH and diagnosis.leaves_something_open and not is_value and assessment.host.limits.search_cases:
+    if (
+        depth is Depth.SEARCH
+        and diagnosis.leaves_something_open
+        and not is_value
+        and assessment.host.limits.search_cases
+    ):
         _search(attempt, known, diagnosis)
-        if not (diagnosis.mistakes or diagnosis.findings):
+        if not diagnosis.mistakes and all(each.source is Source.TRACE for each in diagnosis.findings):
             diagnosis.findings += trace(attempt, assessment.assignment)
     return diagnosis
 
