@@ -228,7 +228,7 @@ def test_a_known_mistake_and_a_slip_are_both_found(with_edits):
 
 
 def test_the_trace_names_the_call_at_which_an_answer_goes_its_own_way(with_edits):
-    result = with_edits("armijo", {"s *= rho": "s = np.interp(s, [0, 0.5, 1], [0, 0.11, 0.5])"}, True)
+    result = with_edits("armijo", {"s *= rho": "s = rho * np.sin(s * np.pi / 2) ** 3"}, True)
     assert any(
         finding.source is Source.TRACE and "points that a right answer" in finding.text for finding in result.findings
     ), describe(result)

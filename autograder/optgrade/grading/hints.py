@@ -86,7 +86,7 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
         diagnosis.findings = [finding for finding in diagnosis.findings if finding.source is not Source.GUESS]
     unplaced = len(diagnosis.mistakes) + sum(each.source is Source.FAMILY for each in diagnosis.findings)
     for hint in repairs[-1].rest.mistakes if repairs else ():
-        if hint not in (*diagnosis.mistakes, *(finding.text for finding in diagnosis.findings)):
+        if hint not in diagnosis.named:
             diagnosis.mistakes.append(hint)
     for repair in {(each.candidate.statement, each.lines[0]): each for each in repairs}.values():
         statement, edit, _ = repair.candidate
@@ -106,8 +106,7 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
             )
             diagnosis.findings.append(Finding(Source.REPAIR, f"{slip}. {proof}", group, code))
     if repairs:
-        told = [finding.text for finding in diagnosis.findings]
-        diagnosis.findings += [finding for finding in repairs[-1].rest.findings if finding.text not in told]
+        diagnosis.findings += [each for each in repairs[-1].rest.findings if each.text not in diagnosis.named]
 
 
 def _takes_over_marking(code: Excerpt | None, findings: list[Finding]) -> bool:

@@ -42,6 +42,10 @@ class Diagnosis:
         return [each for each in self.failed if each.case not in self.explained]
 
     @property
+    def named(self) -> set[str]:
+        return {*self.mistakes, *(finding.text for finding in self.findings)}
+
+    @property
     def leaves_something_open(self) -> bool:
         """Two known mistakes together give some values that neither gives alone."""
         return len(self.unexplained) > (len(self.failed) / 3 if len(self.mistakes) > 1 else 0)

@@ -146,10 +146,10 @@ class Search:
             again = each if self.bench.is_spent and still_failing else self.bench.run(each.check, each.case)
             still_failing += [again] if again.problem else []
             cured += [each] if self._is_cured(each, again, diagnosis) else []
-        # Taking something out may well make a known mistake that the student never made.
-        made = [(hint, row) for hint, row in self.known if hint in diagnosis.mistakes]
-        known = made if candidate.edit.slip is Slip.EXTRA else self.known
-        return Repair(candidate, edited, cured, by_behaviour(self.bench.attempt, still_failing, known))
+        rest = by_behaviour(self.bench.attempt, still_failing, self.known)
+        if candidate.edit.slip in (Slip.EXTRA, Slip.MISSING) and not rest.named <= diagnosis.named:
+            rest = Diagnosis(still_failing)  # taking out or adding may well make a mistake that the student never made
+        return Repair(candidate, edited, cured, rest)
 
     def _rival_lines(
         self, version: Version, candidates: list[Candidate], repair: Repair, diagnosis: Diagnosis
