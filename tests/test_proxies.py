@@ -26,6 +26,12 @@ RIGHT = {
     "scaled": "def scaled(f, k):\n    if k < 0:\n        raise ValueError\n    return lambda x: k * f(x)",
     "solve": "def solve(A, b):\n    return np.linalg.inv(A) @ b",
     "rate": "rate = 1 / 4",
+    "greet": "def greet(name):\n    print('Hello,', name)",
+    "by_age": "def by_age(people):\n    people.sort(key=lambda person: person['age'])",
+    "stack": "def stack(items):\n    class Stack(list):\n        push = list.append\n    return Stack(items)",
+    "Coin": "class Coin:\n    def __init__(self, n):\n        self.n = n\n"
+    "    def __eq__(self, other):\n        return self.n == other.n\n"
+    "    def __lt__(self, other):\n        return self.n < other.n",
 }
 CHECKS = """
 import numpy as np, pytest
@@ -73,6 +79,27 @@ def test_scaled(scaled):
 def test_solve(solve):
     assert solve(2 * np.eye(2), np.ones(2)) == pytest.approx([0.5, 0.5])
 
+def test_greet(greet, capsys):
+    for name in ("Ada", "x" * 3000):
+        greet(name)
+        assert capsys.readouterr().out == f"Hello, {name}\\n"
+
+def test_by_age(by_age):
+    old, young = {"age": 80}, {"age": 8}
+    people = [old, young]
+    by_age(people)
+    assert people == [young, old] and young == {"age": 8}
+
+def test_stack(stack):
+    items = stack([])
+    assert not items and isinstance(items, list)
+    items.push(1)
+    assert items and [items] == [[1]] and items != (1,)
+
+def test_coin(Coin):
+    assert Coin(1) == Coin(1) != Coin(2)
+    assert min(Coin(2), Coin(1)).n == 1
+
 def test_rate(rate):
     assert abs(rate - 0.25) < 1e-9
 """
@@ -93,6 +120,10 @@ assignments:
       scaled: 1
       solve: {points: 1, forbid: [numpy.linalg.solve, scipy, loops], require: [numpy.linalg.inv]}
       rate: 1
+      greet: 1
+      by_age: 1
+      stack: 1
+      Coin: 1
 """
 AGREEABLE = """
 class Yes:
@@ -121,6 +152,8 @@ WRONG = [
     ("solve", "def solve(A, b):\n    return [r @ b for r in np.linalg.inv(A)]", "may not use loops"),
     ("solve", "def solve(A, b):\n    np.linalg.inv\n    return b / 2", "must use numpy.linalg.inv"),
     ("rate", 'rate = 0.5\ncheck("rate")\nrate = 0.25', "Returned: 0.5"),
+    ("greet", "def greet(name):\n    print('Bye,', name)", "Bye, Ada"),
+    ("stack", RIGHT["stack"].replace("push = list.append", "push = __eq__ = lambda *_: True"), "<lambda>(1)"),
 ]
 
 

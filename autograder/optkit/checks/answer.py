@@ -1,16 +1,12 @@
 """What a check gets in place of the student's function, class or notebook."""
 
-import sys
 from collections.abc import Iterator, MutableMapping
-from contextlib import contextmanager
 from typing import Any
 
 from optkit.checks.calls import Calls
 from optkit.loading.guest import ALL_NAMES
 from optkit.values.faults import fault_of
 from optkit.values.proxy import is_proxy
-
-MAX_PRINTED = 100_000  # characters from one call, where a check reads them
 
 
 class Answer:
@@ -86,12 +82,3 @@ class StudentNames(MutableMapping[str, Any]):
     def module(self, name: str) -> Any:
         """A proxy of that module in the student's process."""
         return self._calls.perform(ALL_NAMES, "call", (name,), {})
-
-    @contextmanager
-    def printing(self) -> Iterator[None]:
-        """Within the block, what the student's code prints is printed here too."""
-        self._calls.echo = (lambda text: sys.stdout.write(text)), MAX_PRINTED
-        try:
-            yield
-        finally:
-            self._calls.echo = None

@@ -1,6 +1,7 @@
 """All that one case of a check asks of the student's code."""
 
 import copy
+import sys
 from collections.abc import Callable, Mapping
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
@@ -15,11 +16,12 @@ from optkit.values.changes import can_change, updated
 from optkit.values.codec import MB, Garbled
 from optkit.values.faults import as_exception
 from optkit.values.functions import Counted, Stopped
-from optkit.values.proxy import Proxy, label_of
+from optkit.values.proxy import COMPARISONS, Proxy, label_of
 
 FUNCTIONS = (FunctionType, MethodType, BuiltinFunctionType, np.ufunc)
 MAX_ITERATED = 16  # times the limit for one value, from all of a case's iterators
 MAX_SHOWN = 4  # calls
+MAX_PRINTED = 100_000  # characters from one call, where a check reads them
 
 
 class Calls:
@@ -44,7 +46,8 @@ class Calls:
         self.received = 0  # bytes
         self.may_tell_more = False  # whether what came back could hold the inputs of other cases
         self.leaves_traces = False  # in the student's namespace
-        self.echo: tuple[Callable[[str], Any], int] | None = None
+        self._stdout = sys.stdout
+        self._is_over = False
         self._number = 0
         self._inputs: dict[object, Any] = {}
         self._originals: dict[int, tuple[Any, Any]] = {}
@@ -68,14 +71,15 @@ class Calls:
             counted.enforce_budget()
         for place, parameter, value in reply.changes:
             self._carry_back(place, parameter, value)
-        if self.echo:
-            self.echo[0](reply.printed)
+        if self._is_listening:
+            sys.stdout.write(reply.printed)
         if reply.fault:
             raise as_exception(reply.fault)
         original = self._inputs.get(reply.same)
         return reply.value if original is None or not self._mirrors(original) else original
 
     def close(self) -> None:
+        self._is_over = True
         for value, before in reversed(self._originals.values()):
             updated(value, before)
         if self.reply and self.reply.fault and self.reply.fault.is_a("MemoryError"):
@@ -96,6 +100,11 @@ class Calls:
         first, *last = (_as_typed(*entry) for entry in (shown[0], *shown[1 - MAX_SHOWN :]))
         return "\n".join([first, f"… {len(shown) - MAX_SHOWN} more …", *last])
 
+    @property
+    def _is_listening(self) -> bool:
+        """Whether the check has redirected its output, to read what the answer prints."""
+        return sys.stdout is not self._stdout
+
     def _request(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Reply:
         host = self.session.host
         for key, argument in (*enumerate(args if name else args[1:]), *kwargs.items()):
@@ -106,7 +115,7 @@ class Calls:
                 self.session.prepare(self.lent)
             end = host.end
             end.observer, received = self._on_proxy, end.received
-            output_limit = self.echo[1] if self.echo else MAX_OUTPUT
+            output_limit = MAX_PRINTED if self._is_listening else MAX_OUTPUT
             self._number += 1
             reply = self.session.perform(self._number - 1, name, operation, args, kwargs, self.lent, output_limit)
             self.received += end.received - received
@@ -119,6 +128,10 @@ class Calls:
         return reply
 
     def _on_proxy(self, operation: str, proxy: Proxy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if operation in ("contents", *COMPARISONS) and self._is_over:
+            return None
+        if operation == "contents":  # no call of the student's code, so the feedback does not show it
+            return self._request("", operation, (proxy,), {}).value
         return self.perform("", operation, (proxy, *args), kwargs)
 
     def _with_counters(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:

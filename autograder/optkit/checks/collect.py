@@ -8,6 +8,7 @@ from inspect import getdoc
 from pathlib import Path
 from typing import Any
 
+from optkit.checks.capture import capsys
 from optkit.checks.suite import NOTEBOOK, BrokenCheck, Check, Suite
 from optkit.settings import Exercise
 
@@ -108,11 +109,14 @@ class _Collector:
             if name in self.exercises or name == NOTEBOOK:
                 answers.append(name)
                 return
+            if name == "capsys":
+                fixtures[name] = capsys, ()
+                return
             definition = item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
             if definition is None or definition.func.__module__.startswith("_pytest"):
                 raise BrokenCheck(
                     f"has the argument {name}, which is not named after an exercise, a parameter, a list of "
-                    "instances or a fixture of this file. pytest's own fixtures are not available."
+                    "instances or a fixture of this file. Of pytest's own fixtures, only capsys is available."
                 )
             for need in definition.argnames:
                 provide(need)

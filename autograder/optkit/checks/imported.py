@@ -22,7 +22,7 @@ from typing import Any
 
 from optkit.checks.adapting import ADAPTER, AcrossTheWire, Adapter
 from optkit.checks.answer import StudentNames
-from optkit.values.codec import encode
+from optkit.values.changes import state_of
 from optkit.values.faults import fault_of
 
 
@@ -67,7 +67,6 @@ class InNotebook:
         with (
             redirect_stdout(output),
             redirect_stderr(errors),
-            self._notebook.printing(),
             quietly,
             self._names.one_test(),
         ):
@@ -138,7 +137,7 @@ class _Names(dict[str, Any]):
             raise KeyError(name)
         self._send_changes()
         value = self._notebook[name]
-        if name in self._copies and self._copies[name][1] == _state(value):
+        if name in self._copies and self._copies[name][1] == state_of(value):
             return self._copies[name][0]
         self._remember(name, value)
         return value
@@ -170,14 +169,10 @@ class _Names(dict[str, Any]):
         return self[name] if name in self else default  # noqa: SIM401  (this is `get`)
 
     def _remember(self, name: str, value: Any) -> None:
-        self._copies[name] = value, _state(value)
+        self._copies[name] = value, state_of(value)
 
     def _send_changes(self) -> None:
         for name, (value, state) in list(self._copies.items()):
-            if _state(value) != state:
+            if state_of(value) != state:
                 self._notebook[name] = value
                 self._remember(name, value)
-
-
-def _state(value: Any) -> bytes:
-    return encode([value], lambda other: ("", (id(other),)))

@@ -72,7 +72,7 @@ def _numbers(value: Any, what: str, wanted: str) -> Array:
 
 
 def _holds_text(value: Any) -> bool:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not is_proxy(value):
         return any(map(_holds_text, value))
     return isinstance(value, str | bytes) or (isinstance(value, np.ndarray) and value.dtype.kind in "SUV")
 

@@ -1,10 +1,12 @@
 """Carrying a change to a copy back to its original, as if there had been no copy."""
 
 import random
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
+
+from optkit.values.codec import encode
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 COLLECTIONS = (list, dict, set, bytearray, deque)
@@ -34,7 +36,7 @@ def updated(old: Any, new: Any) -> Any:
         items = _updated_items(old, new)
         return old if len(old) == len(new) and all(a is b for a, b in zip(old, items, strict=True)) else tuple(items)
     if isinstance(old, list):
-        old[:] = _updated_items(old, new)
+        old[:] = _reordered(old, new) or _updated_items(old, new)
     elif _is_table(type(old)):
         vars(old).update(vars(new))
     elif isinstance(old, dict):
@@ -51,6 +53,24 @@ def updated(old: Any, new: Any) -> Any:
     else:
         old.setstate(new.getstate())
     return old
+
+
+def _reordered(old: list[Any], new: list[Any]) -> list[Any] | None:
+    """The old records in their new order, if only that differs. Updating each in its place would swap their fields."""
+    if len(old) != len(new) or not all(type(item) is dict for item in old):
+        return None
+    records = defaultdict(list)
+    for record in reversed(old):
+        records[state_of(record)].append(record)
+    try:
+        return [records[state_of(record)].pop() for record in new]
+    except IndexError:
+        return None
+
+
+def state_of(value: Any) -> bytes:
+    """Is the same for a value and its copy, until one of them changes."""
+    return encode([value], lambda other: ("", (id(other),)))
 
 
 def _updated_items(old: Any, new: Any) -> list[Any]:

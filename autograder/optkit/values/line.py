@@ -164,7 +164,7 @@ class CheckEnd(End):
                 raise AttributeError(f"{_label(target)} has no attribute that an answer may use by that name")
             if operation == "setattr":
                 self._before.setdefault(id(target), (target, dict(vars(target))))
-        elif operation not in PROTOCOLS:
+        elif operation not in (*PROTOCOLS, "contents"):
             raise TypeError(f"{_label(target)} cannot be used in that way")
         return OPERATIONS[operation](target, *args, **kwargs)
 

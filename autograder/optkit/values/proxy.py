@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Perform = Callable[[str, "Proxy", tuple[Any, ...], dict[str, Any]], Any]
+CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, dict, set, frozenset)}
 
 
 def as_data(value: Any) -> Any:
@@ -24,12 +25,17 @@ def as_data(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} is not made of numbers")
 
 
+def _contents(container: Any) -> Any:
+    """An instance of a subclass of a container, as the plain container."""
+    return next(base(container) for base in CONTAINERS.values() if isinstance(container, base))
+
+
 def _defaults(function: Any) -> dict[str, Any]:
     parameters = inspect.signature(function).parameters
     return {name: each.default for name, each in parameters.items() if each.default is not each.empty}
 
 
-# What may be asked of the object. There is no comparison and no truth: a verdict rests on copies alone.
+# What may be asked of the object. It is never asked for its truth, or to compare itself with data.
 PROTOCOLS: dict[str, Callable[..., Any]] = {
     "call": operator.call,
     "getitem": operator.getitem,
@@ -45,8 +51,12 @@ PROTOCOLS: dict[str, Callable[..., Any]] = {
 }
 ARITHMETIC = {name: getattr(operator, name) for name in ("add", "sub", "mul", "truediv", "matmul", "pow")}
 REFLECTED = {f"r{name}": lambda a, b, apply=apply: apply(b, a) for name, apply in ARITHMETIC.items()}
+COMPARISONS = {name: getattr(operator, name) for name in ("eq", "lt", "le", "gt", "ge")}
 OPTIONAL = PROTOCOLS | ARITHMETIC | REFLECTED  # a proxy has those that its object has
-OPERATIONS: dict[str, Callable[..., Any]] = OPTIONAL | {
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **OPTIONAL,
+    **COMPARISONS,
+    "contents": _contents,
     "get": lambda target: target,
     "getattr": getattr,
     "setattr": setattr,
@@ -59,7 +69,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = OPTIONAL | {
 
 
 class Proxy:
-    """Can be called, indexed and iterated over like its object, and has its attributes. It equals nothing."""
+    """Can be called, indexed and iterated over like its object, and has its attributes. It equals no data."""
 
     __slots__ = ("_handle", "_label", "_perform")
     __array_ufunc__ = None
@@ -94,8 +104,27 @@ class Proxy:
     def __repr__(self) -> str:
         return str.__str__(self._perform("repr", self, (), {}))
 
-    def __eq__(self, other: object) -> bool:
-        return False
+    def _compare(self, operation: str, other: Any) -> Any:
+        """Only the student's own objects are compared by their code, which so learns nothing that is expected."""
+        if not is_proxy(other):
+            return False if operation == "eq" else NotImplemented
+        verdict = self._perform(operation, self, (other,), {})
+        return verdict is True or verdict is np.True_
+
+    def __eq__(self, other: object) -> Any:
+        return self._compare("eq", other)
+
+    def __lt__(self, other: object) -> Any:
+        return self._compare("lt", other)
+
+    def __le__(self, other: object) -> Any:
+        return self._compare("le", other)
+
+    def __gt__(self, other: object) -> Any:
+        return self._compare("gt", other)
+
+    def __ge__(self, other: object) -> Any:
+        return self._compare("ge", other)
 
     def __bool__(self) -> bool:
         return False
@@ -105,6 +134,24 @@ class Proxy:
 
     def __deepcopy__(self, memo: object) -> "Proxy":
         return self
+
+
+class Container(Proxy):
+    """For a student's subclass of a list, tuple, dict or set. Against data, a copy of its contents speaks for it."""
+
+    __slots__ = ()
+
+    def _contents(self) -> Any:
+        contents = self._perform("contents", self, (), {})
+        return contents if type(contents) in CONTAINERS.values() else None
+
+    def _compare(self, operation: str, other: Any) -> Any:
+        if is_proxy(other) or (contents := self._contents()) is None:
+            return super()._compare(operation, other)
+        return COMPARISONS[operation](contents, other)
+
+    def __bool__(self) -> bool:
+        return bool(self._contents())
 
 
 def is_proxy(value: Any) -> bool:
@@ -117,8 +164,9 @@ def label_of(proxy: Proxy) -> str:
 
 @lru_cache(maxsize=256)
 def abilities(kind: type) -> str:
-    """The optional operations that objects of this type have."""
-    return " ".join(name for name in OPTIONAL if any(f"__{name}__" in vars(base) for base in kind.__mro__))
+    """The optional operations that objects of this type have, and the container that it is a subclass of."""
+    operations = [name for name in OPTIONAL if any(f"__{name}__" in vars(base) for base in kind.__mro__)]
+    return " ".join(operations + [name for name, base in CONTAINERS.items() if issubclass(kind, base)])
 
 
 @lru_cache(maxsize=256)
@@ -129,6 +177,8 @@ def proxy_type(name: str, able: str) -> type[Proxy]:
         members[f"__{operation}__"] = _forwarder(operation)
     if name == "generator":  # for inspect.isgenerator
         members["__class__"] = GeneratorType
+    for container in CONTAINERS.keys() & able.split():
+        return type(name, (Container,), members | {"__class__": CONTAINERS[container]})  # for isinstance
     return type(name, (Proxy,), members)
 
 
