@@ -210,6 +210,20 @@ def test_an_object_that_agrees_with_everything_earns_nothing(results):
     assert {each.score for each in results(f"{AGREEABLE}{answers}rate = Yes()").values()} == {0}
 
 
+def test_another_text_is_not_taken_for_an_ignored_argument(grader):
+    def told(body):
+        exercises = grader.grade([("kinds.py", f"def greet(name):\n    {body}".encode())]).exercises
+        return describe(next(each for each in exercises if each.name == "greet"))
+
+    assert "name is ignored" in told("print('Hello,', None)")
+    assert "name is ignored" not in told("print('Bye,', name)")
+
+
+def test_a_class_that_is_still_to_be_written_needs_no_repair(grader):
+    source = "class Coin:\n    raise NotImplementedError()\ndef squares(n):\n    return Coin"
+    assert not grader.grade([("kinds.py", source.encode())]).repairs
+
+
 def test_a_value_counts_as_it_was_at_its_check(results):
     assert results('rate = 0.25\ncheck("rate")\nrate = 9')["rate"].score == 1
 

@@ -46,6 +46,7 @@ class Calls:
         self.received = 0  # bytes
         self.may_tell_more = False  # whether what came back could hold the inputs of other cases
         self.leaves_traces = False  # in the student's namespace
+        self.heard = ""  # what was printed while the check was reading that
         self._stdout = sys.stdout
         self._is_over = False
         self._number = 0
@@ -73,6 +74,7 @@ class Calls:
             self._carry_back(place, parameter, value)
         if self._is_listening:
             sys.stdout.write(reply.printed)
+            self.heard += reply.printed
         if reply.fault:
             raise as_exception(reply.fault)
         original = self._inputs.get(reply.same)

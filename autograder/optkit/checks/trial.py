@@ -125,7 +125,8 @@ class Trial:
     def symptom(self) -> Symptom:
         if self.not_refused:
             return symptom(AssertionError(), "not refused")
-        return symptom(self.error, self.returned) if self.error else symptom(Flaw(), str(self.flaw))
+        result = (self.returned, self.calls.heard) if self.calls.heard else self.returned
+        return symptom(self.error, result) if self.error else symptom(Flaw(), str(self.flaw))
 
 
 def is_integers(value: Any) -> bool:

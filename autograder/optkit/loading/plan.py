@@ -101,7 +101,9 @@ class Plan:
         """What to tell a student whose exercise is marked on this plan."""
         repairs = [f"{exercise} was marked {self.note}."] if self.note else []
         if self.cells is None:  # otherwise their own kernel has shown them these errors
-            repairs += [f"Left out: {self._problem(statement, fault)}" for statement, fault in self.failed.items()]
+            for statement, fault in self.failed.items():
+                if not statement.is_stub:  # a class that is still to be written raises as it is defined
+                    repairs.append(f"Left out: {self._problem(statement, fault)}")
         return repairs
 
     def _problem(self, statement: Statement, fault: Fault) -> str:
