@@ -16,7 +16,7 @@ from optkit.hints.known import recognise
 from optkit.hints.symptoms import symptom
 from optkit.records import CheckResult, Source
 from optkit.text import causes, hint_lines
-from tests.support import MEAN, RIGHT, ROOT, VARIANCE, edit
+from tests.support import MEAN, RIGHT, ROOT, VARIANCE, edit, optgrade, write_all
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +176,25 @@ def test_edits_compile_and_leave_the_original_alone(lesson):
     for each in edits[::5]:
         compile(ast.Module([with_turns_limited(each.applied_to(definition), 10)], []), "edited", "exec")
     assert len(edits) > 100 and ast.dump(definition) == before
+
+
+def test_a_forged_name_does_not_reach_the_page(grader):
+    forger = """
+import inspect
+def variance(x):
+    name = "seen_" + str(len(x))
+    variance.__signature__ = inspect.Signature([inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY)])
+    x *= -1
+    return np.var(x, ddof=1)
+"""
+    assert "it changes one of them" in hint_lines(graded(grader, MEAN + forger)["variance"])[0]
+
+
+def test_the_page_marks_the_line_and_the_report_groups_by_mistake(small_course, tmp_path):
+    wrong = MEAN + LOOP.replace("value - centre", "value + centre")
+    work = write_all(tmp_path / "in", {"ann.py": wrong, "bob.py": wrong + "# mine", "cy.py": RIGHT})
+    optgrade("grade", "samples", work, "--out", tmp_path / "out", cwd=small_course)
+    page, report = (next((tmp_path / "out").rglob(name)).read_text() for name in ("feedback/ann.html", "report.html"))
+    assert "<mark>        total += (value + centre) ** 2</mark>" in page
+    group = report.partition("A wrong sign.")[2].partition("</details>")[0]
+    assert "ann.html" in group and "bob.html" in group and "cy.html" not in group

@@ -3,18 +3,19 @@
 pip install cosmic-ray && python -m tools.mutants
 """
 
-import csv
 import itertools
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
+from optgrade.grading.job import Job
+from optgrade.grading.pool import cores, grade_all, local_workers
 from optgrade.model.course import Course
+from optkit.records import Outcome
 from tools.classroom import Classroom
 
 
@@ -25,20 +26,17 @@ def mutants(source: str) -> Iterator[str]:
             yield from itertools.takewhile(bool, made)
 
 
-def report(room: Classroom, work: Path) -> None:
+def report(room: Classroom) -> None:
     made = [(exercise, mutant) for exercise, source in room.solutions.items() for mutant in mutants(source)]
-    (work / "class").mkdir()
+    submissions = []
     for number, (exercise, mutant) in enumerate(made):
         helpers = [room.solutions[name] for name in room.assignment.settings.exercises[exercise].builds_on]
-        (work / f"class/{number}.py").write_text("\n".join([*helpers, mutant]), encoding="utf-8")
-    command = [sys.executable, "-m", "optgrade", "grade", room.name, work / "class", "--out", work / "out"]
-    subprocess.run(command, check=True, capture_output=True)
-    with (work / "out/grades.csv").open(encoding="utf-8") as file:
-        rows = {int(row["student"]): row for row in csv.DictReader(file)}
-    points = room.assignment.settings.points
-    survivors = [made[n] for n, row in sorted(rows.items()) if float(row[made[n][0]]) == points[made[n][0]]]
-    print(f"{room.name}: {len(survivors)} of {len(made)} mutants keep full marks")
-    for exercise, mutant in survivors:
+        submissions.append((number, [(f"{room.name}.py", "\n".join([*helpers, mutant]).encode())]))
+    workers = partial(local_workers, cores())
+    graded = grade_all(Job(room.assignment.pack), submissions, workers, only=lambda number: made[number][:1])
+    passing = [number for number, result in graded if [each.outcome for each in result.exercises] == [Outcome.PASSED]]
+    print(f"{room.name}: {len(passing)} of {len(made)} mutants keep full marks")
+    for exercise, mutant in (made[number] for number in sorted(passing)):
         changed = (line.strip() for line in mutant.split("\n") if line not in room.solutions[exercise].split("\n"))
         print(f"  {exercise}:", *changed)
 
@@ -46,5 +44,4 @@ def report(room: Classroom, work: Path) -> None:
 if __name__ == "__main__":
     course = Course(Path.cwd())
     for name in sys.argv[1:] or course.config.assignments:
-        with tempfile.TemporaryDirectory() as work:
-            report(Classroom(course, name), Path(work))
+        report(Classroom(course, name))

@@ -203,9 +203,9 @@ with when_ready():
 #
 # ### Exercise `sgd` (15 points)
 #
-# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. The
-# result has `epochs + 1` rows, which are `w0` and the weights after each epoch. If your `batches` is wrong, `sgd`
-# is also tried with a right one, so that the mistake costs you once.
+# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. Each
+# epoch has a shuffle of its own. The result has `epochs + 1` rows, which are `w0` and the weights after each
+# epoch. If your `batches` is wrong, `sgd` is also tried with a right one, so that the mistake costs you once.
 
 # %%
 def sgd(grad_f, w0, n, rng, rate=0.1, decay=0.1, size=16, epochs=20):

@@ -55,8 +55,8 @@ def _convergence(run, path):
     tol = [[0, level], [last, level]]
     layers = [
         layer("lines", "given", "tol", tol),
-        layer("lines", "expected", "a right path", expected),
         layer("lines", "yours", "your path", yours),
+        layer("lines", "expected", "a right path", expected),  # dashed, and on top, so that both show where they agree
     ]
     frame = frame_around(yours, expected, tol, margin=0.04)
     return Picture("Convergence", layers, frame, "step", "‖gradient‖₂", log_y=True)

@@ -102,6 +102,15 @@ def test_uses_the_batches(sgd, run):
     assert_order(first, np.random.default_rng(run.seed).permutation(training.n))
 
 
+def test_shuffles_every_epoch(sgd, run):
+    """Each epoch has a shuffle of its own."""
+    training, rng = trained(sgd, run), np.random.default_rng(run.seed)
+    training.assert_shape()
+    for epoch in range(training.options["epochs"]):
+        calls = training.calls[epoch * training.steps : (epoch + 1) * training.steps]
+        assert_order([rows for _, rows, _ in calls], rng.permutation(training.n))
+
+
 def test_best_rate(best_rate):
     """Its final_loss is at most 0.36."""
     rate = number(best_rate, "best_rate")

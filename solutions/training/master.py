@@ -217,9 +217,9 @@ with when_ready():
 #
 # ### Exercise `sgd` ({{ points.sgd }} points)
 #
-# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. The
-# result has `epochs + 1` rows, which are `w0` and the weights after each epoch. If your `batches` is wrong, `sgd`
-# is also tried with a right one, so that the mistake costs you once.
+# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. Each
+# epoch has a shuffle of its own. The result has `epochs + 1` rows, which are `w0` and the weights after each
+# epoch. If your `batches` is wrong, `sgd` is also tried with a right one, so that the mistake costs you once.
 
 
 # %%

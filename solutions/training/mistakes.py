@@ -1,6 +1,6 @@
 """Known mistakes: small edits to the master, each with the hint that a student who makes it gets."""
 
-from optkit.checks import mistakes_in
+from optkit.checks import Mistake, mistakes_in
 
 LOSS = "np.mean(np.logaddexp(0, z) - y * z)"
 SIGMOID = "np.exp(-np.logaddexp(0, -z))"
@@ -51,11 +51,15 @@ BATCHES = {
     },
     "Shuffle once for the whole epoch. Drawing each batch afresh repeats some rows and misses others.": [
         {YIELD: "yield rng.permutation(n)[start : start + size]"},
+        {"rng.permutation(n)": "None", YIELD: "yield rng.permutation(n)[start : start + size]"},
         {YIELD: "yield rng.choice(n, min(size, n - start), replace=False)"},
     ],
     "Each batch starts where the last one ended, size rows further on.": {"range(0, n, size)": "range(0, n)"},
     "A slice ends before its second index, so no − 1 is needed.": {"start + size]": "start + size - 1]"},
     "A size below 1 should raise ValueError, also when it is negative.": {"size < 1": "size == 0"},
+    "The batches are evened out. Every one but the last has exactly size rows.": {
+        YIELD: "yield np.array_split(order, -(-n // size))[start // size]"
+    },
     "A size of 1 is allowed.": {"size < 1": "size <= 1"},
 }
 
@@ -127,6 +131,11 @@ MISTAKES = [
     *mistakes_in("batches", BATCHES),
     *mistakes_in("sgd", SGD_STEP, at_most=40),
     *mistakes_in("sgd", SGD_DECAY, at_most=70),
+    Mistake(
+        "sgd",
+        "One shuffle is used for every epoch. Call batches again for each.",
+        {"batches(n, size, rng)": "plan", "path = [w.copy()]": "path, plan = [w.copy()], list(batches(n, size, rng))"},
+    ),
     *mistakes_in("Adam", ADAM, at_most=85),
     *mistakes_in("best_rate", BEST_RATE, at_most=0),
     *mistakes_in("why_first_order", WHY_FIRST_ORDER, at_most=0),

@@ -55,7 +55,10 @@ class Trial:
         finally:
             _forgiven.reset(token)
         if self.calls.changed:
-            slips.append(CHANGED.format(self.calls.changed))
+            # The student's process supplies the name, and could put hidden cases in its place.
+            sources = self.calls.session.plan.listing.sources.values()
+            is_genuine = any(self.calls.changed in text for _, text in sources)
+            slips.append(CHANGED.format(self.calls.changed if is_genuine else "one of them"))
         self.flaw = Flaw(slips[0]) if slips else None
         self.seconds = seconds - host.seconds_left
         return self

@@ -27,7 +27,8 @@ def advice_for(error: BaseException, code: Code, course: Sequence[Advice]) -> Ad
             return Advice("", finding.text)
     if fault.is_placeholder:
         is_begun = any(function in each.binds and not each.is_stub for each in code.plan.statements)
-        return Advice("", PLACEHOLDER if is_begun else f"It needs {printable(function, 60)}, which is not written yet.")
+        needed = printable(function, 60) if function in code.setters else "a function"
+        return Advice("", PLACEHOLDER if is_begun else f"It needs {needed}, which is not written yet.")
     excerpt = code.excerpt(fault.filename, [fault.line])
     line = excerpt.lines[fault.line - excerpt.first] if excerpt else ""
     if function in code.other_answers and line.lstrip().startswith("raise"):

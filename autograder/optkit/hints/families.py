@@ -43,9 +43,10 @@ def wrong_arguments(code: Code, seen: Fingerprint, known: Known) -> Iterator[Fin
 def broken(rule: Failure, code: Code) -> Finding:
     """A rule of the exercise, with the line that breaks it."""
     text = f"It breaks a rule. {rule.message}"
-    for filename, line, _ in code.lines if rule.where else ():
-        if code.plan.listing.place(filename, line) == rule.where:
-            return Finding(Source.FAMILY, text, text, code.excerpt(filename, [line]))
+    for statement in code.definitions:
+        for line in range(statement.node.lineno, (statement.node.end_lineno or 0) + 1):
+            if code.plan.listing.place(statement.code.co_filename, line) == rule.where:
+                return _finding(text, code, statement, line)
     return Finding(Source.FAMILY, f"{text} See {rule.where}" if rule.where else text, text)
 
 

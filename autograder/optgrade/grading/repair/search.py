@@ -147,7 +147,7 @@ class Search:
             still_failing += [again] if again.problem else []
             cured += [each] if self._is_cured(each, again, diagnosis) else []
         rest = by_behaviour(self.bench.attempt, still_failing, self.known)
-        if candidate.edit.slip in (Slip.EXTRA, Slip.MISSING) and not rest.named <= diagnosis.named:
+        if candidate.edit.slip in (Slip.EXTRA, Slip.MISSING, Slip.RETURN) and not rest.named <= diagnosis.named:
             rest = Diagnosis(still_failing)  # taking out or adding may well make a mistake that the student never made
         return Repair(candidate, edited, cured, rest)
 
