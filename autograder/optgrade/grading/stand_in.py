@@ -1,6 +1,8 @@
 """The reference, in the place of a faulty answer that another answer calls."""
 
 from functools import lru_cache
+from inspect import isgenerator
+from itertools import chain, islice
 from typing import Any
 
 from optgrade.grading.assignment import Assignment
@@ -9,9 +11,10 @@ from optkit.hints.code import Code
 from optkit.hints.symptoms import leaves
 from optkit.loading.cells import script_cells
 from optkit.loading.work import Work
+from optkit.values.changes import can_change
 from optkit.values.codec import TooLarge, encode
 
-MAX_LENT_BYTES = 2**16  # of a call's arguments: the reference runs in the grader's own process
+MAX_LENT_BYTES = 2**16  # of an argument: the reference runs in the grader's own process
 MAX_REMEMBERED = 1000  # results
 
 
@@ -20,15 +23,23 @@ class StandIn:
         self.assignment, self.name = assignment, name
         self.results: set[int] = set()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> tuple[Any, list[tuple[int, Any]]]:
+        """The result, and each argument that the call has changed, such as a random generator, with its position."""
+        given = [*args, *kwargs.values()]
         try:
-            encode([*args, *kwargs.values()], lambda value: ("", ()), MAX_LENT_BYTES)
+            before = list(map(_state, given))
         except TooLarge:
             raise ValueError(f"{self.name} was given a far larger input than this check has") from None
         result = getattr(self.assignment.reference, self.name)(*args, **kwargs)
+        if isgenerator(result) and any(map(can_change, given)):  # it has changed nothing until it has run
+            result = (item for item in chain(list(islice(result, MAX_REMEMBERED)), result))
         if len(self.results) < MAX_REMEMBERED:
             self.results |= _hashes(result)
-        return result
+        return result, [(place, each) for place, each in enumerate(given) if _state(each) != before[place]]
+
+
+def _state(argument: Any) -> bytes:
+    return encode([argument], lambda value: ("", ()), MAX_LENT_BYTES)
 
 
 def called_by_solution(assignment: Assignment, name: str) -> list[str]:

@@ -13,7 +13,7 @@ FIT = 2e-3  # how closely a constant must explain the values, relative to their 
 
 
 class Mismatch(AssertionError):
-    def __init__(self, message: str, what: str, got: Array, expected: Array, tol: float) -> None:
+    def __init__(self, message: str, what: str, got: Array, expected: Array, tol: float = 1e-9) -> None:
         super().__init__(message)
         self.what, self.got, self.expected, self.tol = what, got, expected, tol
 

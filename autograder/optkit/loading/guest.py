@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from optkit.loading.runner import Runner
-from optkit.values.changes import can_change
+from optkit.values.changes import can_change, updated
 from optkit.values.codec import Garbled
 from optkit.values.faults import describe
 from optkit.values.functions import OverBudget, Stopped
@@ -149,7 +149,13 @@ class Guest:
         return changes
 
     def _forwarder(self, name: str) -> Callable[..., Any]:
-        return lambda *args, **kwargs: self._lent[name](*args, **kwargs)
+        def forward(*args: Any, **kwargs: Any) -> Any:
+            result, changes = self._lent[name](*args, **kwargs)
+            for position, value in changes:
+                updated([*args, *kwargs.values()][position], value)
+            return result
+
+        return forward
 
     def _print(self, *values: object, **options: Any) -> None:
         # Formatting an array takes longer than a whole iteration, so it stops once nothing more is kept.
