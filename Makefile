@@ -6,12 +6,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 demo: install  ## grade a made-up class of each assignment
 	@rm -rf results/demo
-	@set -e; for name in descent duality training; do \
+	@$(BIN)/python -m tools.desk_class results/demo 24
+	@set -e; for name in descent duality; do \
 	    $(BIN)/python -m tools.classroom $$name results/demo/$$name-class 24; \
 	    cp assignments/$$name/$$name.ipynb results/demo/$$name-class/blank.ipynb; \
 	    head -c 2000 assignments/$$name/$$name.ipynb > results/demo/$$name-class/cut-short.ipynb; \
 	    $(BIN)/optgrade grade $$name results/demo/$$name-class --out results/demo/$$name; echo; \
 	done
+	@$(BIN)/optgrade grade training results/demo/training-class.zip --roster results/demo/export.csv --out results/demo/training
+	@echo
+	@echo "To mark the written answers and settle the rest in your browser, run:"
+	@echo "    $(BIN)/optgrade serve --out results/demo"
 
 test: install-all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile

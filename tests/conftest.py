@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import make_small_course
+from tests.support import chromium, make_small_course
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile(
@@ -27,14 +27,8 @@ def own_course(small_course, tmp_path):
 @pytest.fixture(scope="module")
 def page():
     """A browser's page, which must meet no script error, dialog or request."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-        if not chromium and not os.environ.get("CI"):
-            pytest.skip("install Chromium to test the pages in a browser")
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         troubles = []
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
         page.on("pageerror", lambda error: troubles.append(error))

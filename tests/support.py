@@ -3,12 +3,13 @@
 import csv
 import io
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 import zipfile
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -27,6 +28,19 @@ def optgrade(*args, under=(), succeeds=True, **options):
     assert (done.returncode == 0) == succeeds, output
     assert "Traceback" not in output, output
     return output
+
+
+@contextmanager
+def chromium():
+    import pytest
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("install Chromium to test the pages in a browser")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
 
 
 def grades(folder):

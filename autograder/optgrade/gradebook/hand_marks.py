@@ -1,6 +1,6 @@
 """What markers' rubrics, hand marks and comments come to: a score, and remarks for the student."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -24,8 +24,9 @@ def scored(decision: Decision, rubrics: Mapping[str, Rubric], policy: Policy) ->
     return replace(decision, score=rubric.score(decision.items, policy.points[decision.subject]))
 
 
-def remarks_of(decisions: Iterable[Decision], rubrics: Mapping[str, Rubric]) -> tuple[Remark, ...]:
+def remarks_of(decisions: Sequence[Decision], rubrics: Mapping[str, Rubric]) -> tuple[Remark, ...]:
     """Those on the whole work come first, then the exercises', and then those on lines in their order."""
+    set_outright = {each.subject for each in decisions if each.kind in (Kind.OVERRIDE, Kind.AWARD)}
     remarks = []
     for decision in decisions:
         who, text, subject = decision.who, decision.why, decision.subject
@@ -34,7 +35,7 @@ def remarks_of(decisions: Iterable[Decision], rubrics: Mapping[str, Rubric]) -> 
             if items or text:
                 remarks.append(Remark(who, text, subject, tuple(items)))
         elif decision.kind is Kind.ADJUSTMENT:
-            remarks.append(Remark(who, text, subject, points=decision.score or 0))
+            remarks.append(Remark(who, text, subject, points=0 if subject in set_outright else decision.score or 0))
         elif decision.kind is Kind.COMMENT:
             remarks.append(Remark(who, text, line=int(subject or 0), quote=decision.quote))
     return tuple(sorted(remarks, key=lambda remark: (remark.line, remark.exercise)))

@@ -88,7 +88,7 @@ def parse_positive(text: str) -> float:
 
 def parse_points(text: str) -> float:
     if round(parse_number(text), 2) != parse_number(text):
-        raise ValueError("should have at most two decimals")
+        raise ValueError(f"{text!r} should have at most two decimals")
     return parse_number(text)
 
 

@@ -61,7 +61,12 @@ def match_class(book: Gradebook, name: str) -> Matched:
 
     ids = [lms.lasting_ids(match) for match in matches]
     students = book.students.recognise(name, ids)
-    known = [replace(each, student=student or 0) for each, student in zip(participants, students, strict=True)]
+    # One whom no id tells apart, such as a namesake, keeps the number that they had here.
+    taken = set(students)
+    before = {each.key: each.student for each in book.students.participants(name) if each.student not in taken}
+    known = []
+    for participant, student in zip(participants, students, strict=True):
+        known.append(replace(participant, student=student or before.get(participant.key, 0)))
     book.students.set_participants(name, _with_decided(book, name, list(zip(known, ids, strict=True))))
 
     timed = any(participant.submitted for participant in participants)

@@ -1,0 +1,199 @@
+"""What the desk's forms decide, and that it reaches the files and the LMS."""
+
+import pytest
+
+from optgrade.gradebook.marks import Marks
+from tests.desk.markers import EXPORT, WHY, Marker, essays, open_desk
+from tests.support import BIASED, RIGHT
+from tests.term.staff import DOUBTFUL, NOTHING
+
+NEXT, NEEDS = f"{WHY}/next", "assignments/second/needs"
+
+
+@pytest.fixture
+def desk(staff):
+    staff.run("build", "second")
+    desk = open_desk(staff)
+    yield desk
+    desk.close()
+    with desk.reading() as term:  # what it has kept in memory is what the gradebook gives afresh
+        for name, students in desk.classes.every(term.book).items():
+            assert [entry.mark for entry in students.entries.values()] == Marks(term.book, name).all()
+
+
+@pytest.fixture
+def tam(desk):
+    return Marker(desk)
+
+
+def marks(staff, desk, name="samples"):
+    desk.write_files()
+    return staff.marks(name)
+
+
+def test_a_resubmission_keeps_the_marks_of_unchanged_answers_and_reopens_the_others(staff, desk, tam):
+    essays(staff, code=BIASED, ann=" same", bo=" first", cy=" first")
+    for _ in range(2):
+        tam.open(NEXT)
+        tam.tick(1)
+    tam.open(NEXT)
+    essays(staff, ann=" same", bo=" second", cy=" second")
+    assert "Other work has been handed in" in tam.tick(1, status=400)
+    assert marks(staff, desk) == {"ann": 13, "bo": "held", "cy": "held"}
+    assert "This answer is new" in tam.open(NEXT)
+
+
+def test_the_rubric_of_grading_yml_is_only_a_start_and_causes_no_regrade(staff, desk, tam):
+    essays(staff, ann=" a")
+    why = staff.settings["assignments"]["samples"]["exercises"]["why"]
+    why["rubric"] = [{"Vague": "−1"}, {"Wrong": "-4.5"}]
+    assert "0 of 1 submissions to grade" in staff.grade("samples")
+    tam.open(NEXT)
+    tam.tick(1)
+    why["rubric"] = {"Reworded": -2}
+    staff.run("build", "samples")
+    assert "has been edited since marking began" in tam.open(tam.address)
+    assert marks(staff, desk) == {"ann": 14}
+    handout = [path.read_bytes() for path in (staff.root / "assignments").rglob("*") if path.is_file()]
+    assert not any(b"Reworded" in content for content in handout)
+
+    tam.send("rubric", text=["", "Wrong"], points=["", "-4.5"])
+    assert marks(staff, desk) == {"ann": 15}
+    assert "Put a minus" in tam.send("rubric", text=["Wrong"], points=["2"], status=400)
+    assert "both a text and points" in tam.send("rubric", text=["Wrong"], points=[""], status=400)
+    tam.send("undo")
+    assert marks(staff, desk) == {"ann": 14}
+
+
+@pytest.mark.parametrize("score", ["6", "-1", "nan", "1e3", "two", "1.234"])
+def test_a_score_that_cannot_be_right_is_refused_and_a_comment_alone_marks_nothing(staff, desk, tam, score):
+    essays(staff, ann=" a")
+    tam.open(NEXT)
+    tam.tick(comment="Half a thought")
+    assert score in tam.tick(score=score, status=400)
+    assert marks(staff, desk) == {"ann": "held"}
+
+
+def test_alike_answers_are_marked_at_once_and_undone_at_once(staff, desk, tam):
+    said = " The sample mean is fitted to the data, so the squares come out too small by one degree of freedom."
+    essays(staff, ann=said, bo=said, cy=said.replace("too", "a bit too"), di=" Tradition.", ed="", flo="")
+    tam.open(NEXT)
+    tam.tick(2)
+    tam.open(f"{WHY}/alike")
+    assert [size.text for size in tam.page.select(".size")] == ["3", "2"]
+    tam.follow("Mark 2")
+    assert "bit" in [word.text for word in tam.page.select(".variant mark")]
+    tam.tick(1, comment="Good.", status=200)
+    assert marks(staff, desk) == {"ann": 12, "bo": 13, "cy": 13, "di": "held", "ed": "held", "flo": "held"}
+    tam.send("undo")
+    assert list(marks(staff, desk).values()) == [12, *["held"] * 5]
+
+
+def test_answers_are_shared_out_by_section_or_by_marker(staff, desk, tam):
+    essays(staff, *staff.roster(EXPORT), ann=" a", bo=" b", cy=" c", di=" d")
+
+    def mark_share(marker, share):
+        marker.open("assignments/samples/questions")
+        marker.send("share", share=share)
+        names = []
+        while "in your share is marked" not in marker.open(NEXT):
+            names.append(marker.page.select_one("#answer .id").text)
+            marker.tick(1)
+        return names
+
+    assert mark_share(tam, "section:B") == ["cy", "di"]
+    tam.send("markers", markers="Tam, Uma")
+    assert sorted([mark_share(tam, "marker:Tam"), mark_share(Marker(desk, "Uma"), "marker:Uma")]) == [["ann"], ["bo"]]
+
+
+def test_a_groups_answer_is_marked_once_for_all_its_members(staff, desk, tam):
+    essays(staff, *staff.roster("id,name,Handin\nann,Ann,pair\nbo,Bo,pair\n"), pair=" ours")
+    assert "0 of 1 marked" in tam.open(NEXT)
+    tam.tick(1)
+    assert marks(staff, desk) == {"ann": 13, "bo": 13}
+
+
+def test_an_adjustment_reaches_all_with_the_mistake_for_as_long_as_they_make_it(staff, desk, tam):
+    staff.grade("second", ann=BIASED, bo=BIASED + "#", cy=RIGHT, di=BIASED + "##")
+    staff.decide("override", "second", "di", 1, "--exercise", "variance")
+    tam.open("assignments/second/mistakes")
+    assert "Say why" in tam.send("mistakes", points="2", status=400)
+    tam.send("mistakes", points="+2", text="The statement was unclear.")
+    staff.grade("second", bo=RIGHT + "#", late=BIASED + "###")
+    assert marks(staff, desk, "second") == {"ann": 6, "bo": 10, "cy": 10, "di": 5, "late": 6}
+    told = [name for name in ("ann", "bo", "cy", "di") if "was unclear" in staff.text(f"second/feedback/{name}.html")]
+    assert told == ["ann", "di"]
+    assert "+2" not in staff.text("second/feedback/di.html")
+    tam.open(tam.address)
+    tam.send("mistakes", points="-2")
+    assert marks(staff, desk, "second")["ann"] == 4
+
+
+def test_each_concern_has_its_remedy_on_the_spot(staff, desk, tam):
+    work = {"ann": DOUBTFUL, "bo": NOTHING, "marow-cy": RIGHT, "di": RIGHT}
+    staff.grade("second", *staff.roster(EXPORT.replace("samples", "second").replace("15", "10")), **work)
+    staff.grade("second", di=BIASED)
+    assert "It imports what the grader lacks." in tam.open(NEEDS)
+    tam.send("accept", about="Quill", reason="read it")
+    tam.send("override", about="Vex", score="7", reason="on paper")
+    tam.send("match", about="marow-cy", reason="a slip in the name")
+    tam.send("choose", about="Oak", reason="asked to")
+    assert "Nothing needs you" in tam.open(NEEDS)
+    assert marks(staff, desk, "second") == {"ann": 10, "bo": 7, "marow-cy": 10, "di": 10}
+    assert '"Marrow, Cy",4103,,cy,B,10' in staff.text("second/upload/canvas-grades.csv")
+    assert "The upload changes 4 marks" in tam.open("assignments/second/send")
+    for _ in range(4):
+        tam.send("undo")
+    undone = {"ann": "held", "bo": "no answers found", "marow-cy": 10, "4103": "no submission", "di": 4}
+    assert marks(staff, desk, "second") == undone
+
+
+def test_an_extension_gives_slip_days_back_to_a_later_assignment(staff, desk, tam):
+    staff.settings["slip_days"] = 2
+    staff.hand_in("second", ann=(RIGHT, "2027-04-14 10:00"))
+    staff.hand_in("third", ann=(RIGHT, "2027-05-14 10:00"))
+    tam.open("students")
+    assert "90 %" in tam.follow("ann")
+    tam.follow("second")
+    tam.send("extend", date="15 April 2027", reason="ill")
+    assert "100 %" in tam.follow("Their term")
+    assert marks(staff, desk, "third") == {"ann": 10}
+    tam.follow("third")
+    tam.send("excuse", reason="ill")
+    assert marks(staff, desk, "third") == {"ann": "excused"}
+
+
+def test_a_command_run_beside_the_desk_is_not_overwritten_unawares(staff, desk, tam):
+    staff.grade("second", ann=NOTHING)
+    tam.open(NEEDS)
+    staff.run("override", "second", "ann", 3, "--reason", "on paper", "--by", "Uma")
+    assert "set to 3 by Uma" in tam.send("override", score="7", reason="guess", status=409)
+    assert marks(staff, desk, "second") == {"ann": 3}
+
+
+def test_files_that_cannot_be_written_are_told_of_and_the_next_command_writes_them(staff, desk, tam):
+    essays(staff, ann=" a")
+    staff.grade("second", ann=RIGHT)
+    (edited := staff.results / "samples/grades.csv").write_text("my own notes")
+    tam.open(NEXT)
+    tam.tick(1)
+    assert tam.client.get("/secret/assignments/samples/send/grades.csv").status_code == 400
+    assert "was changed after optgrade wrote it" in tam.open("")
+    assert edited.read_text() == "my own notes"
+    edited.unlink()
+    staff.run("report", "second")
+    assert staff.marks("samples") == {"ann": 13}
+    assert "could not be written" not in tam.open("")
+
+
+def test_copies_are_shown_side_by_side(staff, desk, tam):
+    own = "def variance(x):\n    t = 0\n    for v in x:\n        t += (v - mean(x)) ** 2\n    return t / (len(x) - 1)\n"
+    others = {f"s{number}": f"{RIGHT}# {number}" for number in range(12)}
+    staff.grade("second", ann=f"{RIGHT}{own}", bo=RIGHT + own.replace("t ", "total "), **others)
+    tam.open("assignments/second/copying")
+    tam.send("copying")
+    desk.jobs["second", "copying"].wait()
+    tam.open(tam.address)
+    tam.follow("ann")
+    first, second = (" ".join(line.text for line in side.select(".matching")) for side in tam.page.select(".code")[:2])
+    assert "t += (v" in first and "total += (v" in second
