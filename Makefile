@@ -15,7 +15,7 @@ demo: install  ## grade a made-up class of each assignment
 	done
 	@$(BIN)/optgrade grade training results/demo/training-class.zip --roster results/demo/export.csv --out results/demo/training
 	@echo
-	@echo "To mark the written answers and settle the rest in your browser, run:"
+	@echo "To open this made-up term at the marking desk, in your browser, run:"
 	@echo "    $(BIN)/optgrade serve --out results/demo"
 
 test: install-all

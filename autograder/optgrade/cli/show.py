@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from optgrade.gradebook.rules import UNMARKED
 from optgrade.model.decisions import Decision
 from optgrade.model.marks import HELD
 from optgrade.services.assignment_files import Report
@@ -76,7 +77,9 @@ def _summary(report: Report) -> Iterator[str]:
     if spread.totals:
         yield f"Mean {spread.mean:.1f}, median {spread.median:.1f}, out of {spread.out_of:g}."
     attention = list(overview.loose_ends)
-    attention += [f"{line.mark.label}: {' '.join(line.mark.attention)}" for line in overview.attention()]
+    for mark in (line.mark for line in overview.attention()):
+        if len(mark.attention) > 1 or [hold.cause for hold in mark.holds] != [UNMARKED]:  # those are counted below
+            attention.append(f"{mark.label}: {' '.join(mark.attention)}")
     if attention:
         yield f"To look at ({len(attention)}):"
         yield from _first(attention, "  ")
@@ -84,6 +87,8 @@ def _summary(report: Report) -> Iterator[str]:
         causes = Counter(cause for mark in marks for cause in dict.fromkeys(hold.cause for hold in mark.holds))
         listed = ", ".join(f"{count} for {cause}" for cause, count in causes.most_common())
         yield f"Held marks are in no upload ({listed}). Settle each, or release it with `optgrade accept`."
+        if causes[UNMARKED]:
+            yield "To mark the written answers, run `optgrade serve`."
     yield from report.upload_notes
 
 
