@@ -42,11 +42,6 @@ class Term:
     def outputs(self, assignment: str) -> Path:
         return self.folder / assignment if self.shared else self.folder
 
-    def others(self) -> list[str]:
-        """The course's other terms that have a gradebook."""
-        folders = [path.parent for path in (self.course.root / "results").glob(f"*/{FILE}")]
-        return sorted(folder.name for folder in folders if folder.resolve() != self.folder.resolve())
-
     def course_as_it_was(self) -> Course:
         """The settings and checks that this term is graded with."""
         if safe_name(self.asked) != safe_name(self.name):

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from optgrade.errors import UserError
 from optgrade.pages import markup, rendering
-from optgrade.services.desk import answers, groups, inbox, progress
+from optgrade.services.desk import answers, classes, groups, inbox
 from optgrade.services.desk.desk import Desk
 from optgrade.services.desk.steps import Conflict
 from optgrade.web import jobs, marking, session, students, term
@@ -55,14 +55,13 @@ def _templates() -> jinja2.Environment:
         "unmarked_in": groups.unmarked_in,
         "likely_owner": inbox.likely_owner,
         "pseudonym": answers.pseudonym,
-        "stage": progress.stage,
     }
     templates.globals = shared.globals | {
         "url_for": url_for,
         "with_query": with_query,
         "messages": get_flashed_messages,
         "request": request,
-        "STAGES": progress.STAGES,
+        "STAGES": classes.STAGES,
     }
     for name in own.list_templates():  # compiled now, and not while a marker waits
         templates.get_template(name)

@@ -7,7 +7,7 @@ from werkzeug.wrappers import Response
 
 from optgrade.errors import UserError
 from optgrade.services import push
-from optgrade.services.desk import drops, sending, tasks
+from optgrade.services.desk import drops, progress, sending, tasks
 from optgrade.web.common import back, desk, paged, reading, show_assignment
 
 pages = Blueprint("jobs", __name__, url_prefix="/assignments/<name>")
@@ -38,7 +38,7 @@ def pull(name: str) -> Response:
 def copying(name: str) -> str:
     with reading(name) as (term, students):
         job = desk().jobs.get((name, COPYING))
-        return show_assignment("copying.html", term, name, students, job=job, earlier=term.others())
+        return show_assignment("copying.html", term, name, students, job=job, earlier=progress.other_terms(term, name))
 
 
 @pages.post("/copying")

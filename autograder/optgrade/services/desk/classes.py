@@ -7,13 +7,19 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from optgrade.gradebook.marks import Marks
-from optgrade.gradebook.rules import NOT_ACCEPTABLE, Marking
+from optgrade.gradebook.rules import NOT_ACCEPTABLE, UNMARKED, Marking
 from optgrade.gradebook.store import Gradebook
 from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
-from optgrade.model.marks import Mark, Reported
+from optgrade.model.marks import EXCUSED, HELD, Mark, Reported
 from optgrade.model.policy import Policy
+from optgrade.model.results import Status
 from optgrade.model.students import Participant
+
+# What a student's mark is waiting for. Everyone is at one of these stages.
+READY, TO_MARK, NEEDS_YOU, MISSING = "ready", "to mark", "needs you", "missing"
+STAGES = (READY, TO_MARK, NEEDS_YOU, MISSING, EXCUSED)
+UNMATCHED, NO_MARK = "unmatched", "no mark"  # any other concern is the cause of a hold
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,29 @@ class Entry:
     def student(self) -> int:
         return self.marking.participant.student
 
+    @cached_property
+    def concern(self) -> str:
+        """The first thing to settle, or "". Answers that are only waiting to be marked are no concern."""
+        mark = self.mark
+        if mark.status == EXCUSED:
+            return ""
+        if self.participant.unmatched:
+            return UNMATCHED
+        for hold in mark.holds:
+            if hold.cause != UNMARKED:
+                return hold.cause
+        return NO_MARK if mark.work and mark.total is None and not mark.holds else ""
+
+    @cached_property
+    def stage(self) -> str:
+        if self.concern:
+            return NEEDS_YOU
+        return {HELD: TO_MARK, Status.NO_SUBMISSION: MISSING, EXCUSED: EXCUSED}.get(self.mark.status, READY)
+
     @property
-    def observations(self) -> tuple[str, ...]:
-        """What staff should know, other than the holds."""
-        return self.mark.attention[len(self.mark.holds) :]
+    def observations(self) -> list[str]:
+        """What staff should know, other than the holds. The page has its own remedy for unmatched work."""
+        return [line.partition(" To settle it, ")[0] for line in self.mark.attention[len(self.mark.holds) :]]
 
     @property
     def acceptable(self) -> list[str]:
@@ -108,12 +133,16 @@ def _updated(known: Class, marks: Marks, news: list[tuple[str, Decision]]) -> di
     by_id = defaultdict(list)
     for position, decision in enumerate(own):
         by_id[decision.student].append(position)
-    markings = []
-    for entry in known.entries.values():
+    markings = {}
+    for number, entry in known.entries.items():
         old = entry.marking
         positions = sorted(each for id in {EVERYONE, *old.participant.ids} & by_id.keys() for each in by_id[id])
         may_lose_slip_days = entry.mark.days_late and len(own) < len(news)
         if positions or may_lose_slip_days:
             log = [*old.log, *(own[position] for position in positions)]
-            markings.append(Marking(old.assignment, old.participant, old.history, log))
-    return known.entries | _entries(marks, markings)
+            markings[number] = Marking(old.assignment, old.participant, old.history, log)
+    touched = {marking.participant.submitter for marking in markings.values()}
+    for number, entry in known.entries.items():
+        if entry.participant.one_mark_per_group and entry.participant.submitter in touched:  # it waits for the others'
+            markings.setdefault(number, entry.marking)
+    return known.entries | _entries(marks, markings.values())

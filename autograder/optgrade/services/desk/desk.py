@@ -25,7 +25,7 @@ from optgrade.model import config
 from optgrade.model.course import Course
 from optgrade.model.decisions import Decision, Kind
 from optgrade.services.assignment_files import UPLOAD, Upload
-from optgrade.services.desk import steps
+from optgrade.services.desk import progress, steps
 from optgrade.services.desk.answers import OpenAnswers, Share, question
 from optgrade.services.desk.background import Job, start_helper
 from optgrade.services.desk.classes import Classes
@@ -52,6 +52,8 @@ class Desk:
         """Reads ahead what is slow to read, so that the first pages are as quick as the later ones."""
         start_helper()
         with self.reading() as term:
+            progress.term_states(term, self.classes)
+            progress.term_marks(term, self.classes)
             for name, students in self.classes.every(term.book).items():
                 for exercise in students.policy.manual:
                     if (asked := question(term, students, exercise, Share())).unmarked:

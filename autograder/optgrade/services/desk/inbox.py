@@ -5,13 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from optgrade.gradebook.marks import Marks
-from optgrade.gradebook.rules import NOT_ACCEPTABLE, UNMARKED
-from optgrade.model.marks import EXCUSED
+from optgrade.gradebook.rules import NOT_ACCEPTABLE
 from optgrade.model.students import Participant
-from optgrade.services.desk.classes import Class, Entry
+from optgrade.services.desk.classes import NO_MARK, UNMATCHED, Class, Entry
 from optgrade.services.term import Term
-
-UNMATCHED, NO_MARK = "unmatched", "no mark"  # any other concern is the cause of a hold
 
 
 @dataclass(frozen=True)
@@ -33,25 +30,12 @@ class Inbox:
     without_work: list[Participant]  # whom unmatched work most likely belongs to
 
 
-def concern(entry: Entry) -> str:
-    """The first thing to settle, or "". Answers that are only waiting to be marked are no concern."""
-    mark = entry.mark
-    if mark.status == EXCUSED:
-        return ""
-    if entry.marking.participant.unmatched:
-        return UNMATCHED
-    for hold in mark.holds:
-        if hold.cause != UNMARKED:
-            return hold.cause
-    return NO_MARK if mark.work and mark.total is None and not mark.holds else ""
-
-
 def inbox(term: Term, students: Class) -> Inbox:
     by_cause: dict[str, list[Entry]] = defaultdict(list, {UNMATCHED: []})
     worth_a_look, without_work = [], []
     for entry in students.entries.values():
-        if cause := concern(entry):
-            by_cause[cause].append(entry)
+        if entry.concern:
+            by_cause[entry.concern].append(entry)
         elif not entry.mark.work:
             without_work.append(entry.participant)
         elif entry.observations:

@@ -3,22 +3,20 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+from optgrade.errors import UserError
+from optgrade.files import safe_name
+from optgrade.gradebook import database
 from optgrade.gradebook.marks import Marks
 from optgrade.gradebook.totals import graded_policies, totals
-from optgrade.model.marks import EXCUSED, HELD, Reported, TermMark
+from optgrade.model.marks import Reported, TermMark
 from optgrade.model.policy import Policy, policy_of
-from optgrade.model.results import Status
 from optgrade.pages.overview import Spread
-from optgrade.services.desk.classes import Class, Classes, Entry
-from optgrade.services.desk.inbox import concern
+from optgrade.services.desk.classes import NEEDS_YOU, Class, Classes, Entry
 from optgrade.services.term import Term
-
-# What a student's mark is waiting for. Everyone is at one of these stages.
-READY, TO_MARK, NEEDS_YOU, MISSING = "ready", "to mark", "needs you", "missing"
-STAGES = (READY, TO_MARK, NEEDS_YOU, MISSING, EXCUSED)
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,21 @@ class ExerciseState:
     full_marks: int
 
 
-def stage(entry: Entry) -> str:
-    if concern(entry):
-        return NEEDS_YOU
-    return {HELD: TO_MARK, Status.NO_SUBMISSION: MISSING, EXCUSED: EXCUSED}.get(entry.mark.status, READY)
-
-
 def assignment_names(term: Term) -> list[str]:
     listed = term.course.config.assignments if term.is_current else ()
     stored = list(term.book.assignments())
     return list(dict.fromkeys([*listed, *stored])) if term.shared or not stored else stored
+
+
+def other_terms(term: Term, name: str) -> list[str]:
+    """Those in which this assignment was graded too."""
+    found = []
+    for path in sorted((term.course.root / "results").glob(f"*/{database.FILE}")):
+        with suppress(UserError), database.snapshot(path.parent) as book:
+            other = book.assignment(name).policy.term
+            if other != term.name and safe_name(other) == path.parent.name:
+                found.append(other)
+    return found
 
 
 def state(term: Term, name: str, students: Class | None) -> State:
@@ -74,7 +77,7 @@ def state(term: Term, name: str, students: Class | None) -> State:
         len({each.participant.submitter for each in entries if each.awaits(exercise)}) for exercise in policy.manual
     )
     strays = len(Marks(term.book, name).strays())
-    return State(policy, Counter(map(stage, entries)), spread, unmarked, strays, graded=True)
+    return State(policy, Counter(entry.stage for entry in entries), spread, unmarked, strays, graded=True)
 
 
 def term_states(term: Term, classes: Classes) -> list[State]:
@@ -114,7 +117,7 @@ def exercises(students: Class) -> list[ExerciseState]:
 
 def find_entries(students: Class, query: str, at: str) -> list[Entry]:
     """Those who fit the search, and are at this stage if one is given."""
-    entries = [entry for entry in students.entries.values() if not at or stage(entry) == at]
+    entries = [entry for entry in students.entries.values() if not at or entry.stage == at]
     return [each for each in entries if _fits(query, each.mark.name, each.mark.section, *each.participant.ids)]
 
 
