@@ -17,9 +17,6 @@ from playwright.sync_api import expect
 from optgrade.errors import UserError
 from optgrade.model.results import WrittenAnswer
 from tests.desk.markers import EXPORT, WHY, essays, keys, settled
-from tests.lms.made_up import CLASS
-from tests.lms.stand_ins.canvas import Canvas
-from tests.lms.stand_ins.server import TOKEN
 from tests.support import BIASED, RIGHT, zipped
 from tests.term import staff as stand_ins
 
@@ -187,34 +184,25 @@ def test_a_dropped_download_is_graded_marked_and_sent_without_a_terminal(staff, 
     assert "Divide by one less." in bo and "Names the bias" in bo
 
 
-def test_a_push_sends_the_rubric_and_only_what_was_previewed(staff, server, monkeypatch):
-    lms = Canvas(datetime(2027, 3, 12, 22, 59, tzinfo=UTC))
-    monkeypatch.setenv("OPTGRADE_LMS_TOKEN", TOKEN)
-    staff.settings["lms"] = {"kind": "canvas", "url": lms.url, "course": 7}
-    staff.settings["assignments"]["samples"]["lms_id"] = 31
+def test_a_push_sends_the_rubric_and_only_what_was_previewed(staff, server, canvas):
     staff.run("build", "samples")
-    try:
-        for student in CLASS:
-            lms.enrol(student)
-        for login in ("nquill", "o_vex"):
-            lms.hand_in(login, {"samples.py": RIGHT.encode()}, datetime(2027, 3, 1, tzinfo=UTC))
-        page = server.page("Tam", "assignments/samples")
-        page.get_by_text("Pull from Canvas").click()
-        page.get_by_text("Mark by hand").click(timeout=90_000)
-        page.get_by_text("Start marking").click()
-        page.wait_for_selector("#verdict")
-        keys(page, "12n")
-        page.get_by_role("link", name="Send").click()
-        page.get_by_text("Show what would change").click()
-        expect(page.locator("#job")).to_contain_text("1 to send", timeout=30_000)
-        keys(server.page("Uma", NEXT), "1")
-        assert lms.marks() == {}
-        page.get_by_text("Send 1 mark").click()
-        expect(page.locator("#job")).to_contain_text("Sent and read back: 1", timeout=30_000)
-        assert lms.marks() == {"nquill": 20}
-        assert "Counts the degrees of freedom" in lms.feedback("nquill")[0]
-    finally:
-        lms.close()
+    for login in ("nquill", "o_vex"):
+        canvas.hand_in(login, {"samples.py": RIGHT.encode()}, datetime(2027, 3, 1, tzinfo=UTC))
+    page = server.page("Tam", "assignments/samples")
+    page.get_by_text("Pull from Canvas").click()
+    page.get_by_text("Mark by hand").click(timeout=90_000)
+    page.get_by_text("Start marking").click()
+    page.wait_for_selector("#verdict")
+    keys(page, "12n")
+    page.get_by_role("link", name="Send").click()
+    page.get_by_text("Show what would change").click()
+    expect(page.locator("#job")).to_contain_text("1 to send", timeout=30_000)
+    keys(server.page("Uma", NEXT), "1")
+    assert canvas.marks() == {}
+    page.get_by_text("Send 1 mark").click()
+    expect(page.locator("#job")).to_contain_text("Sent and read back: 1", timeout=30_000)
+    assert canvas.marks() == {"nquill": 20}
+    assert "Counts the degrees of freedom" in canvas.feedback("nquill")[0]
 
 
 def test_only_the_link_on_this_machine_gets_in(staff, server):

@@ -163,6 +163,17 @@ def test_an_extension_gives_slip_days_back_to_a_later_assignment(staff, desk, ta
     assert marks(staff, desk, "third") == {"ann": "excused"}
 
 
+def test_a_decision_for_one_member_shows_at_once_on_a_group_that_gets_one_mark(staff, desk, tam, canvas):
+    staff.settings["assignments"]["second"]["lms_id"] = staff.settings["assignments"]["samples"].pop("lms_id")
+    canvas.team("One", "nquill", "o_vex")
+    canvas.hand_in("o_vex", {"second.py": RIGHT.encode()}, canvas.due)
+    staff.run("pull", "second")
+    tam.open("assignments/second")
+    tam.follow("Nora")
+    tam.send("override", score="7", reason="did less")
+    assert "Held: group 2" in tam.open(NEEDS)
+
+
 def test_a_command_run_beside_the_desk_is_not_overwritten_unawares(staff, desk, tam):
     staff.grade("second", ann=NOTHING)
     tam.open(NEEDS)

@@ -10,7 +10,7 @@ from optgrade.gradebook.history import histories, withdrawals
 from optgrade.gradebook.rules import GROUP, Marking
 from optgrade.gradebook.store import Gradebook
 from optgrade.gradebook.students import find
-from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
+from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force, without_old_rubrics
 from optgrade.model.marks import EXCUSED, HELD, Mark
 from optgrade.model.results import Hold, Result, Status
 from optgrade.model.students import Participant
@@ -51,7 +51,7 @@ class Marks:
     def markings(self) -> list[Marking]:
         """The whole class, in the order of their keys."""
         submitted = histories(self.book, self.name)
-        decisions = self.book.decisions(self.name)
+        decisions = without_old_rubrics(self.book.decisions(self.name))
         positions = defaultdict(list)
         for position, decision in enumerate(decisions):
             positions[decision.student].append(position)

@@ -34,6 +34,9 @@ class Marking:
         current = in_force(decisions)
         self.rubrics = rubrics_of(current)
         self.decisions = [scored(each, self.rubrics, self.policy) for each in current if self._applies(each)]
+        self._by_kind: dict[Kind, dict[str, Decision]] = {}
+        for decision in self.decisions:
+            self._by_kind.setdefault(decision.kind, {})[decision.subject] = decision
         self.hand_marks = {
             name: each for name, each in self._by_subject(Kind.HAND_MARK).items() if each.score is not None
         }
@@ -57,7 +60,7 @@ class Marking:
         return decision.kind is Kind.EXCUSE
 
     def _by_subject(self, kind: Kind) -> dict[str, Decision]:
-        return {decision.subject: decision for decision in self.decisions if decision.kind is kind}
+        return self._by_kind.get(kind, {})
 
     def answer(self, exercise: str) -> str:
         """The digest of a written answer. Where none was found, a hand mark is for this submission alone."""
@@ -124,10 +127,12 @@ class Marking:
     def _adjusted(self, exercise: str, out_of: float) -> float:
         """The checks' score, with what staff give or take for its mistakes."""
         score = self.summary.scores[exercise]
+        if exercise not in self._by_subject(Kind.ADJUSTMENT):
+            return score
         changes = [
             each.score or 0 for each in self.decisions if each.kind is Kind.ADJUSTMENT and each.subject == exercise
         ]
-        return within(score + sum(changes), out_of) if changes else score
+        return within(score + sum(changes), out_of)
 
     def _open_holds(self, scores: dict[str, float], days_late: int) -> tuple[Hold, ...]:
         if "" in self.overrides:  # a total that staff have set is final, whatever the grader doubts
@@ -147,7 +152,8 @@ class Marking:
     def _doubts(self, days_late: int) -> Iterator[Hold]:
         for name, decision in self._set_by_staff().items():
             yield from self._doubts_of_points(decision, name, self.policy.points[name])
-        yield from doubts_of_order(self.history)
+        if len(self.history) > 1:
+            yield from doubts_of_order(self.history)
         holds = [*self.summary.holds, *self.participant.holds, *counting(self.history).submission.holds]
         yield from (hold for hold in holds if hold.cause != LATENESS)
         if self.due and self.policy.penalises_lateness:
@@ -188,7 +194,7 @@ class Marking:
             yield f"No mark: {summary.status}. {summary.detail}".strip()
         yield from self.participant.problems
         yield from summary.flags
-        if self.history:
+        if len(self.history) > 1:
             yield from remarks(self.history, self.policy.out_of)
         if any(override.work != self.work for override in self.overrides.values()):
             yield "Resubmitted since the override, which still stands. Confirm it or clear it."

@@ -94,6 +94,12 @@ def in_force(decisions: Iterable[Decision]) -> list[Decision]:
     return [decision for decision in latest.values() if not decision.undoes]
 
 
+def without_old_rubrics(decisions: Sequence[Decision]) -> list[Decision]:
+    """Each student's mark reads all that is decided for everyone, so every edit would slow every mark."""
+    latest = {decision.subject: decision for decision in decisions if decision.kind is Kind.RUBRIC}
+    return [each for each in decisions if each.kind is not Kind.RUBRIC or latest[each.subject] is each]
+
+
 def without_drafts(decisions: Sequence[Decision]) -> list[Decision]:
     """For a log. Marking is saved at every key, so of hand marks, comments and rubrics only the last is kept."""
     last = {(decision.student, decision.slot): decision for decision in decisions}

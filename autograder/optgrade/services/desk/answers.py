@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from optgrade.errors import UserError
-from optgrade.model.decisions import Decision, Kind, in_force
+from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
 from optgrade.model.marks import EXCUSED, Remark
 from optgrade.model.results import Status, WrittenAnswer
 from optgrade.model.rubric import Rubric
@@ -123,7 +123,7 @@ def question(term: Term, students: Class, exercise: str, share: Share, *, shuffl
     answers = [entry for entry in by_submitter.values() if share.has(entry, dealt_to)]
     if shuffled:
         answers.sort(key=pseudonym)
-    log = answers[0].marking.log if answers else ()
+    log = term.book.decisions(name, [EVERYONE])
     copied = [each.rubric for each in log if each.slot == (Kind.RUBRIC, exercise, "") and each.who == FILE]
     listed = listed_rubric(term, name, exercise)
     changed = bool(copied and listed.items) and copied[0] != listed

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from optgrade.gradebook.marks import Marks
 from optgrade.gradebook.rules import NOT_ACCEPTABLE, UNMARKED, Marking
 from optgrade.gradebook.store import Gradebook
-from optgrade.model.decisions import EVERYONE, Decision, Kind
+from optgrade.model.decisions import EVERYONE, Decision, Kind, without_old_rubrics
 from optgrade.model.keys import digest
 from optgrade.model.marks import EXCUSED, HELD, Mark, Reported
 from optgrade.model.policy import Policy
@@ -139,7 +139,7 @@ def _updated(known: Class, marks: Marks, news: list[tuple[str, Decision]]) -> di
         positions = sorted(each for id in {EVERYONE, *old.participant.ids} & by_id.keys() for each in by_id[id])
         may_lose_slip_days = entry.mark.days_late and len(own) < len(news)
         if positions or may_lose_slip_days:
-            log = [*old.log, *(own[position] for position in positions)]
+            log = without_old_rubrics([*old.log, *(own[position] for position in positions)])
             markings[number] = Marking(old.assignment, old.participant, old.history, log)
     touched = {marking.participant.submitter for marking in markings.values()}
     for number, entry in known.entries.items():
