@@ -65,6 +65,18 @@ def test_the_rubric_of_grading_yml_is_only_a_start_and_causes_no_regrade(staff, 
     assert marks(staff, desk) == {"ann": 14}
 
 
+def test_a_rubric_is_started_on_the_page_and_one_edit_does_not_replace_another_unawares(staff, desk, tam):
+    del staff.settings["assignments"]["samples"]["exercises"]["why"]["rubric"]
+    essays(staff, ann=" a")
+    uma = Marker(desk, "Uma")
+    assert "There is no rubric yet" in uma.open(NEXT)
+    tam.open(NEXT)
+    tam.send("rubric", text=["Clear", "Complete", ""], points=["2", "2.5", ""])
+    assert "was set by Tam" in uma.send("rubric", text=["Neat"], points=["1"], status=409)
+    tam.tick(1, 2)
+    assert marks(staff, desk) == {"ann": 14.5}
+
+
 @pytest.mark.parametrize("score", ["6", "-1", "nan", "1e3", "two", "1.234"])
 def test_a_score_that_cannot_be_right_is_refused_and_a_comment_alone_marks_nothing(staff, desk, tam, score):
     essays(staff, ann=" a")
