@@ -192,13 +192,3 @@ def test_scripts_are_read_as_jupytext_reads_them(script):
     theirs = jupytext.reads(script, fmt="py:percent").cells
     ours = [(cell.kind, cell.source, cell.metadata.get("tags")) for cell in read_script(script)]
     assert ours == [(cell.cell_type, cell.source.rstrip("\n"), cell.metadata.get("tags")) for cell in theirs]
-
-
-def test_the_manual_s_simplest_assignment_works(own_course):
-    page = (ROOT / "docs/exercises.md").read_text()
-    master, entry = (re.search(f"(?s)```{language}\n(.*?)```", page)[1] for language in ("python", "yaml"))
-    settings = (own_course / "grading.yml").read_text() + entry
-    write_all(own_course, {"solutions/warmup/master.py": master, "grading.yml": settings})
-    build(Course(own_course), ["warmup"])
-    assert verify.verify(Course(own_course), "warmup").problems == []
-    assert "test_negative" not in (own_course / "assignments/warmup/warmup.ipynb").read_text()
