@@ -295,7 +295,10 @@ WITHOUT_THE_IDEA = {
         "The velocity is forgotten between steps, which leaves plain gradient descent.": {"beta * velocity ": ""}
     },
     "damped_newton": {
-        "This is plain Newton: it has neither damping nor a test that f falls.": {DAMPING: "0.0", LENGTH: "1"},
+        "Its steps are plain Newton's: neither damping nor a test that f falls has any effect on them.": {
+            DAMPING: "0.0",
+            LENGTH: "1",
+        },
         "A line search alone is not enough: where H is not positive definite, add λI to it.": [
             {DAMPING: "0.0"},
             {DAMPING: "0.0", LENGTH: "next((s for s in 0.5 ** np.arange(30) if f(theta + s * d) < f(theta)), 1e-9)"},

@@ -88,7 +88,7 @@ class Training:
         assert_close(starts[0], self.path[epoch], "the w that grad_f was given", why="That is the current w.")
         why = f"In epoch {epoch}, counting from 0, a step is {alpha:.4g} times minus its batch's gradient."
         for start, end, (_, _, gradient) in zip(starts, ends, calls, strict=True):
-            assert_close(end - start, -alpha * gradient, "the step", why=why)
+            assert_close(end - start, -alpha * gradient, "the move to the next w that grad_f is given", why=why)
 
 
 def moves_of(optimiser, weights, gradients):

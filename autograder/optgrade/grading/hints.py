@@ -8,6 +8,7 @@ from enum import Enum, auto
 from optgrade.grading.assess import Assessment
 from optgrade.grading.parts import wrong_parts
 from optgrade.grading.repair.search import Repair, Search
+from optgrade.grading.repair.slips import Slip
 from optgrade.grading.trace import trace
 from optgrade.sandbox.launch import Disturbed
 from optkit.checks.attempt import Attempt
@@ -73,7 +74,7 @@ def _search(attempt: Attempt, known: Known, diagnosis: Diagnosis) -> None:
     if not repairs and search.failing_lines and not search.failing_lines <= suspects:
         code = attempt.code.excerpt(attempt.code.definitions[0].code.co_filename, search.failing_lines)
         diagnosis.findings.append(Finding(Source.TRACE, "It fails where it runs the marked code.", code=code))
-    elif not repairs and wrong_part:
+    elif wrong_part and not (repairs or diagnosis.named):  # beside another mistake, the wrong results may be its doing
         diagnosis.findings.append(wrong_part)
 
 
@@ -97,7 +98,7 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
         if _takes_over_marking(code, diagnosis.findings) or (is_explained and unplaced > 0):
             diagnosis.findings.append(Finding(Source.PLACE, f"Look at {place}. {proof}", code=code))
             unplaced -= 1
-        elif len(diagnosis.mistakes) < 2:  # beside two that are known, a third is likelier to make up for them
+        elif _stands_alone(repair, repairs, diagnosis):
             group = f"{edit.slip[0].upper()}{edit.slip[1:]}."
             slip = (
                 f"{edit.slip}, in {place}"
@@ -107,6 +108,12 @@ def _add_repairs(repairs: list[Repair], attempt: Attempt, diagnosis: Diagnosis) 
             diagnosis.findings.append(Finding(Source.REPAIR, f"{slip}. {proof}", group, code))
     if repairs:
         diagnosis.findings += [each for each in repairs[-1].rest.findings if each.text not in diagnosis.named]
+
+
+def _stands_alone(repair: Repair, repairs: list[Repair], diagnosis: Diagnosis) -> bool:
+    """Beside two known mistakes, or as a removal after another repair, an edit is likelier to make up for those."""
+    is_later_removal = repair is not repairs[0] and repair.candidate.edit.slip is Slip.EXTRA
+    return len(diagnosis.mistakes) < 2 and not is_later_removal
 
 
 def _takes_over_marking(code: Excerpt | None, findings: list[Finding]) -> bool:
