@@ -126,6 +126,15 @@ def test_right_code_keeps_its_marks(grade, name):
     assert (result.total, result.holds) == (10, ())
 
 
+@pytest.mark.parametrize(
+    "line", ["float(x)", "import math; é = 1 + math.sqrt(np.abs(x)[:2])", "[int(x * k) for k in (1, 2)]"]
+)
+def test_what_no_numpy_allows_is_not_held(grade, line):
+    result = grade(in_mean(f"x = np.tile(x, 2); {line}"))
+    assert result.total < 10
+    assert result.holds == ()
+
+
 def test_the_student_is_told_which_definition_counted(grade):
     result = grade(FULL_MARKS["a second definition below"])
     assert "variance is defined 2 times." in result.repairs

@@ -12,6 +12,7 @@ from optkit.loading.statements import Statement
 from optkit.loading.work import Work
 from optkit.records import printable
 from optkit.values.faults import Fault
+from optkit.values.scalars import NOT_A_SCALAR
 
 LOADING, LIBRARY, VERSION, TIME, VARIES = "loading", "library", "version", "time", "varies"
 # Syntax that an older Python refuses, and the first version to take it.
@@ -23,7 +24,7 @@ NEWER_SYNTAX = {
 }
 # What worked in the libraries of a few years ago.
 OLDER_LIBRARY = re.compile(
-    r"was removed|has been removed|was a deprecated alias|only 0-dimensional arrays can be converted"
+    rf"was removed|has been removed|was a deprecated alias|{NOT_A_SCALAR}$"
     r"|module 'numpy' has no attribute '(trapz|in1d|row_stack|product|cumproduct|alltrue|sometrue|round_|msort)'"
     r"|(attribute|import name) '(simps|trapz|cumtrapz|derivative|tostring)'"
     r"|'DataFrame' object has no attribute 'append'"

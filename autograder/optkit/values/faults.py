@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optkit.values.functions import OverBudget
+from optkit.values.scalars import NOT_A_SCALAR, size_note
 
 MAIN = "__main__"  # every module of a student's has this name: that is how their frames are told from ours
 KNOWN: dict[str, type[BaseException]] = {"LinAlgError": np.linalg.LinAlgError, "OverBudget": OverBudget}
@@ -58,6 +59,8 @@ def describe(error: BaseException) -> Fault:
     if not own:
         return Fault(" ".join(kinds), message)
     frame, line = own[-1]
+    if message == NOT_A_SCALAR:
+        message += size_note(frames[-1][0], traceback.extract_tb(error.__traceback__)[-1])
     code = frame.f_code
     empty = [name for name in code.co_varnames[: code.co_argcount] if _is_empty(frame.f_locals.get(name))]
     place = code.co_filename, line or 0, code.co_qualname
