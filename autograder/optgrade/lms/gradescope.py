@@ -17,8 +17,9 @@ from optgrade.model.submissions import Submission
 METADATA = "submission_metadata.yml"
 METADATA_BYTES = 1 << 30
 # Nearly all of the file. A YAML parser would take minutes over a large class's, so they are cut out first.
-RESULTS = re.compile(rb"^  (?:':results'|:results):.*\n(?:(?:   .*|\s*?)\n)*+", re.M)
-HISTORY = re.compile(rb"^  (?:':history'|:history):\r?\n(?=  - )(?:(?:  [- ].*|\s*?)\n)*+", re.M)
+# The repeats are not possessive, as Python before 3.11.5 gets those wrong on a group.
+RESULTS = re.compile(rb"^  (?:':results'|:results):.*\n(?:(?:   .*|\s*?)\n)*", re.M)
+HISTORY = re.compile(rb"^  (?:':history'|:history):\r?\n(?=  - )(?:(?:  [- ].*|\s*?)\n)*", re.M)
 
 
 def _find_files(folder: Folder, context: Context) -> Iterator[LmsFile]:

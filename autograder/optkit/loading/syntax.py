@@ -88,6 +88,8 @@ def _parse(source: str) -> list[ast.stmt] | SyntaxError:
             return ast.parse(source).body
     except SyntaxError as error:
         return error
+    except ValueError as error:  # a null byte, in early releases of Python 3.11
+        return SyntaxError(str(error))
     except (RecursionError, MemoryError):
         return SyntaxError("nested too deeply")
 
