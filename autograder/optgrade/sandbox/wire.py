@@ -60,12 +60,16 @@ class Wire:
         return message
 
     def _read(self) -> bytes:
-        if self.wait:
-            self.wait(False)
-        try:
-            chunk = os.read(self.fd, 65536)
-        except OSError:
-            raise HungUp from None
-        if not chunk:
-            raise HungUp
-        return chunk
+        """Reads before it waits: on a shared core, the other end has mostly replied by now."""
+        if self.end.watch:
+            self.end.watch()
+        while True:
+            try:
+                if chunk := os.read(self.fd, 65536):
+                    return chunk
+                raise HungUp
+            except BlockingIOError:
+                assert self.wait
+                self.wait(False)
+            except OSError:
+                raise HungUp from None

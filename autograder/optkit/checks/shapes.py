@@ -72,9 +72,11 @@ def _numbers(value: Any, what: str, wanted: str) -> Array:
 
 
 def _holds_text(value: Any) -> bool:
-    if isinstance(value, list | tuple) and not is_proxy(value):
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "SUV"
+    if isinstance(value, (list, tuple)) and not is_proxy(value):
         return any(map(_holds_text, value))
-    return isinstance(value, str | bytes) or (isinstance(value, np.ndarray) and value.dtype.kind in "SUV")
+    return isinstance(value, (str, bytes))
 
 
 def _as_array(value: Any) -> Array | None:

@@ -155,6 +155,8 @@ class CheckEnd(End):
         return super()._perform(operation, proxy, args, kwargs)
 
     def _operate(self, operation: str, target: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        if operation == "call":
+            return target(*args, **kwargs)
         if operation in ("str", "repr"):
             return _label(target)
         if operation == "getattr" and args == ["__name__"]:
