@@ -23,7 +23,7 @@ from optkit.checks.attempt import Attempt
 from optkit.loading.cells import notebook_cells
 from tools import peers
 from tools.classroom import Classroom
-from tools.in_process import DirectHost, DirectSession
+from tools.in_process import DirectHost, DirectSession, within_memory
 
 ROOT = Path(__file__).parents[1]
 
@@ -63,7 +63,7 @@ def floor(room: Classroom, students: Path) -> float:
     seconds = []
     for path in [first := min(students.iterdir()), first, *students.iterdir()]:  # the first two warm it up
         work, host = room.assignment.work(notebook_cells(path.read_text())), DirectHost()
-        with warnings.catch_warnings(action="ignore"), room.assignment.in_its_folder():
+        with warnings.catch_warnings(action="ignore"), room.assignment.in_its_folder(), within_memory():
             started = time.process_time()
             for name, suite in room.assignment.suites.items():
                 attempt = Attempt(suite, work, DirectSession(host, next(work.plans(name))), pictures=False)

@@ -1,5 +1,6 @@
 """The checks with no isolation at all: the benchmark's floor, and what otter and nbgrader run in their kernels."""
 
+import resource
 import signal
 import warnings
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from optkit.checks.attempt import Attempt
 from optkit.loading.cells import Cell
@@ -58,12 +60,23 @@ def _checks(path: str) -> Any:
     return pickle.loads(Path(path).read_bytes())  # collected beforehand, so that the peers are not charged for it
 
 
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """As much as the sandbox allows. A mistake in broadcasting can double an array on each step, and kill a kernel."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 384 * 2**20, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
 def mark(path: str, exercise: str, points: float, namespace: dict[str, Any]) -> float:
     values = () if callable(namespace.get(exercise, len)) else (exercise,)
     work = Work([Cell("the notebook", UNKNOWN)], Notebook("", (), (exercise,), values))
     session = DirectSession(DirectHost(namespace), replace(work.first, is_running=True))
     attempt = Attempt(_checks(path)[exercise], work, session, pictures=False)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), within_memory():
         attempt.run(public=True)
         attempt.run(public=False)
     return attempt.result().score
@@ -78,6 +91,6 @@ def when_ready() -> Iterator[None]:
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(3)
-    with suppress(Exception):
+    with suppress(Exception), within_memory():
         yield
     signal.alarm(0)
