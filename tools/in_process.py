@@ -19,8 +19,9 @@ from optkit.loading.guest import Guest
 from optkit.loading.local import LocalHost
 from optkit.loading.session import Reply, Session
 from optkit.loading.work import Work
-from optkit.settings import Notebook
+from optkit.settings import Limits, Notebook
 from optkit.student.kernel import UNKNOWN
+from optkit.values.codec import MB
 from optkit.values.faults import Fault
 from optkit.values.functions import Portable, assemble
 from optkit.values.line import ROOT
@@ -63,8 +64,8 @@ def _checks(path: str) -> Any:
 @contextmanager
 def within_memory() -> Iterator[None]:
     """As much as the sandbox allows. A mistake in broadcasting can double an array on each step, and kill a kernel."""
-    before = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 384 * 2**20, before[1]))
+    before, allowance = resource.getrlimit(resource.RLIMIT_DATA), int(Limits().memory_mb * MB)
+    resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + allowance, before[1]))
     try:
         yield
     finally:

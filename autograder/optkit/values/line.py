@@ -155,8 +155,6 @@ class CheckEnd(End):
         return super()._perform(operation, proxy, args, kwargs)
 
     def _operate(self, operation: str, target: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        if operation == "call":
-            return target(*args, **kwargs)
         if operation in ("str", "repr"):
             return _label(target)
         if operation == "getattr" and args == ["__name__"]:
@@ -166,7 +164,7 @@ class CheckEnd(End):
                 raise AttributeError(f"{_label(target)} has no attribute that an answer may use by that name")
             if operation == "setattr":
                 self._before.setdefault(id(target), (target, dict(vars(target))))
-        elif operation not in (*PROTOCOLS, "contents"):
+        elif operation not in PROTOCOLS and operation != "contents":
             raise TypeError(f"{_label(target)} cannot be used in that way")
         return OPERATIONS[operation](target, *args, **kwargs)
 
