@@ -69,19 +69,30 @@ def _leave_with_parent() -> None:
 
 
 def grade_all(
-    job: Job, submissions: Iterable[tuple[Key, Files]], workers: Workers, only: Selection[Key] = lambda key: ()
+    job: Job,
+    submissions: Iterable[tuple[Key, Files]],
+    workers: Workers,
+    only: Selection[Key] = lambda key: (),
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Generator[tuple[Key, Result], None, None]:
-    """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat."""
+    """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat.
+
+    `meanwhile` is called before each wait for a result.
+    """
     waiting = iter(submissions)
-    while orphans := (yield from _run(job, waiting, workers, only)):
+    while orphans := (yield from _run(job, waiting, workers, only, meanwhile)):
         # A worker died and took the pool along. Trying each of these alone shows which one is to blame.
         for orphan in orphans:
-            if (yield from _run(job, iter([orphan]), workers, only)):
+            if (yield from _run(job, iter([orphan]), workers, only, meanwhile)):
                 yield orphan[0], grader_error("the worker process died twice on this submission")
 
 
 def _run(
-    job: Job, waiting: Iterator[tuple[Key, Files]], workers: Workers, only: Selection[Key]
+    job: Job,
+    waiting: Iterator[tuple[Key, Files]],
+    workers: Workers,
+    only: Selection[Key],
+    meanwhile: Callable[[], None],
 ) -> Generator[tuple[Key, Result], None, list[tuple[Key, Files]]]:
     """Returns the submissions that were being graded when the pool broke, if it did."""
     running: dict[Future[Result], tuple[Key, Files]] = {}
@@ -99,6 +110,7 @@ def _run(
                     raise
             if not running:
                 return orphans
+            meanwhile()
             done = wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
             if not done:
                 pool.check()

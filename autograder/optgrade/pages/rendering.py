@@ -63,5 +63,12 @@ def environment() -> "jinja2.Environment":
     return made
 
 
+@cache
+def compile_templates() -> None:
+    """That takes longer than rendering a few pages, so a command that has to wait anyway does it beforehand."""
+    for name in environment().list_templates():
+        environment().get_template(name)
+
+
 def render(template: str, **context: Any) -> str:
     return environment().get_template(template).render(context)

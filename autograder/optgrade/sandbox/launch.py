@@ -22,6 +22,13 @@ WAYS_OUT = (
     "container. For code that you trust, --no-sandbox keeps the separate process and its limits, and nothing else."
 )
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+START = """
+import atexit, os, sys
+atexit.register(os._exit, 0)  # runs last, so that nobody waits for Python to take its libraries apart
+sys.path[:] = {path!r}
+from optgrade.sandbox.warm import main
+main()
+"""
 
 
 class NoSandbox(UserError):
@@ -55,11 +62,10 @@ class WarmProcess:
         environment["TMPDIR"] = tempfile.gettempdir()
         # With -S no .pth file is read, so an editable install cannot put the course on the path.
         path = [*map(str, libraries), str(Path(__file__).parents[2])]
-        start = f"import sys; sys.path[:] = {path!r}; from optgrade.sandbox.warm import main; main()"
         self.control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-S", "-P", "-c", start],
+                [sys.executable, "-S", "-P", "-c", START.format(path=path)],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=environment,

@@ -24,7 +24,7 @@ def probe(secrets: list[str]) -> list[str]:
     try:
         import colorsys  # noqa: F401  (any module that has not been loaded yet)
 
-        import numpy.ma  # noqa: F401
+        import numpy.rec  # noqa: F401
     except ImportError as error:
         faults.append(f"right answers could not import their libraries ({error})")
     return faults

@@ -20,6 +20,7 @@ from optgrade.model.course import Course
 from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
 from optgrade.model.policy import policy_of
+from optgrade.pages.rendering import compile_templates
 from optgrade.services.decisions import Signature, record
 from optgrade.services.intake import take_downloads, take_roster
 from optgrade.services.matching import match_class
@@ -140,7 +141,7 @@ def _run(term: Term, job: Job, due: Sequence[StoredSubmission], options: Options
     )
     with ExitStack() as stack:
         advance = stack.enter_context(options.progress(len(distinct)))
-        results = stack.enter_context(closing(grade_all(job, waiting, workers)))
+        results = stack.enter_context(closing(grade_all(job, waiting, workers, meanwhile=compile_templates)))
         for count, (work, result) in enumerate(results):
             submissions.add_result(name, work, stamp, result)
             if count == 0:  # so the checks load and the sandbox holds

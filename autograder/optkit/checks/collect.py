@@ -13,7 +13,11 @@ from optkit.checks.suite import NOTEBOOK, BrokenCheck, Check, Suite
 from optkit.settings import Exercise
 
 PUBLIC, HIDDEN = "public_checks.py", "hidden_checks.py"
-UNUSED_PLUGINS = ("terminal", "cacheprovider", "faulthandler", "logging", "unraisableexception")
+# pytest's own plugins that run tests, report on them or give fixtures. Loading them costs as much as collecting.
+UNUSED_PLUGINS = """
+    cacheprovider debugging doctest faulthandler junitxml legacypath logging monkeypatch pastebin recwarn setuponly
+    setupplan stepwise subtests terminal threadexception tmpdir unraisableexception
+"""
 NO_TESTS = 5  # pytest's exit status
 
 
@@ -60,7 +64,7 @@ def _run_pytest(folder: Path, files: list[str], collector: "_Collector") -> int:
 
     options = ["--collect-only", "--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=no"]
     options += ["-c", os.devnull, "--rootdir", str(folder), "--confcutdir", str(folder)]
-    options += ["-o", "markers=weight\nexercise\ncap", *(f"-pno:{name}" for name in UNUSED_PLUGINS)]
+    options += ["-o", "markers=weight\nexercise\ncap", *(f"-pno:{name}" for name in UNUSED_PLUGINS.split())]
     outer = os.environ.pop("PYTEST_ADDOPTS", None)  # a stray -k would shrink the denominator
     try:
         return int(pytest.main([*options, *files], [collector]))
