@@ -10,7 +10,7 @@ from lms_steps import lines, members
 from made_up import CLASS, IDA, NORA, OMAR, ZOE
 from week import GOOD, POOR, by_name
 
-from tests.support import RIGHT, zipped
+from tests.support import BIASED, RIGHT, zipped
 
 CODE = GOOD["samples.py"]
 SUBMITTED = "Submitted for grading"
@@ -173,6 +173,20 @@ def test_an_excuse_in_the_canvas_export_is_no_zero_in_the_term(staff):
     staff.run("report")
     assert staff.marks("samples") == {"4101": 10, "4102": "excused", "4103": "no submission"}
     assert staff.term_totals() == {"4101": 100, "o_vex": 100, "4103": 0}
+
+
+def test_an_excuse_in_the_canvas_export_covers_work_that_was_handed_in(staff):
+    export = made_up.canvas_export([NORA, replace(ZOE, grade="EX")], "samples")
+    grade(staff, made_up.canvas_download({NORA: GOOD, ZOE: GOOD}), export)
+    staff.grade("second", **{"nquill": RIGHT, "zoe.al": BIASED})
+    staff.run("report")
+    assert staff.marks("samples") == {"4101": 10, "4103": "excused"}
+    assert sorted(staff.term_totals().values()) == [40, 100]
+    assert "4103" not in staff.text("samples/upload/canvas-grades.csv")
+    assert not any("4103" in name for name in uploaded(staff, "canvas-feedback.zip"))
+
+    staff.run("grade", "samples", *staff.roster(made_up.canvas_export([NORA, ZOE], "samples")))
+    assert staff.marks("samples") == {"4101": 10, "4103": 10}
 
 
 def test_a_moodle_site_in_another_script(staff):

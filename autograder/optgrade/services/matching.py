@@ -54,7 +54,7 @@ def match_class(book: Gradebook, name: str) -> Matched:
         if match.submission and match.submitted and not match.submission.submitted:
             seen = times.setdefault(match.student, {})
             participant = _with_roster_time(participant, match.submitted, submitted[match.submission.id], seen)
-        if match.row in excused and not match.submission:  # or the term's total would count it as a 0
+        if match.row in excused:
             participant = replace(participant, excused=True)
         participants.append(participant)
     book.set(name, "times", times)
