@@ -10,7 +10,7 @@ from made_up import Student
 from week import DUE, EARLY, GOOD, LATE, MARKS, POOR, assert_all_arrived, by_name, hand_in, pulled, push
 
 from optgrade.errors import UserError
-from tests.lms.stand_ins.server import DROP_AFTER, DROP_BEFORE
+from tests.lms.stand_ins.server import DROP_AFTER, DROP_BEFORE, reply
 from tests.support import COMMAND, RIGHT, optgrade, write_all
 
 
@@ -56,6 +56,53 @@ def test_only_what_was_agreed_to_is_sent(staff, lms, monkeypatch):
     monkeypatch.setattr("click.confirm", while_the_ta_thinks)
     assert "Left out after all (2)" in staff.run("push", "samples")
     assert lms.marks() == {"nquill": 13, "o_vex": 16}
+
+
+@pytest.fixture
+def one_at_a_time(monkeypatch):
+    """So that Nora's mark is sent before anything is done for Zoë."""
+    monkeypatch.setattr("optgrade.lms.api.parallel.AT_A_TIME", 1)
+
+
+def test_a_mark_typed_during_a_push_is_kept(staff, lms, one_at_a_time):
+    pulled(staff, lms)
+    lms.fail(lms.MARK, lambda: lms.mark_by_hand("zoe.al", 11))
+    with pytest.raises(UserError, match=r"Zoë.*Somebody gave 11 in the LMS during this push"):
+        push(staff)
+    assert (lms.marks(), lms.feedback("zoe.al")) == (MARKS | {"zoe.al": 11}, [])
+    assert "Somebody gave 11" in push(staff)
+    assert lms.marks()["zoe.al"] == 11
+
+
+def test_an_excuse_given_in_canvas_during_a_push_is_kept(staff, canvas, one_at_a_time):
+    pulled(staff, canvas)
+    canvas.fail(canvas.MARK, lambda: setattr(canvas.rows["zoe.al"], "excused", True))
+    with pytest.raises(UserError, match=r"Zoë.*excused"):
+        push(staff)
+    assert canvas.rows["zoe.al"].excused
+    assert_all_arrived(canvas, {"nquill": 20, "o_vex": 16})
+
+
+def test_a_comment_typed_in_moodle_during_a_push_is_kept(staff, moodle, one_at_a_time):
+    def comment():
+        moodle.mark_by_hand("zoe.al", -1)
+        moodle.grade_of("zoe.al").comment = "<p>See me</p>"
+
+    pulled(staff, moodle)
+    moodle.fail(moodle.MARK, comment)
+    push(staff)
+    assert_all_arrived(moodle)
+    assert moodle.grade_of("zoe.al").comment.startswith("<p>See me</p>")
+
+
+def test_a_token_that_may_not_read_one_submission_still_pushes(staff, canvas):
+    pulled(staff, canvas)
+    canvas.fail(
+        r"GET .*/submissions/\d+$", lambda: reply({"errors": [{"message": "Insufficient scopes"}]}, 403), times=3
+    )
+    push(staff)
+    assert canvas.faults[0].times == 0
+    assert_all_arrived(canvas)
 
 
 def test_a_new_mark_replaces_ours_and_its_feedback(staff, lms):

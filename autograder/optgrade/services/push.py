@@ -15,8 +15,20 @@ from msgspec import structs
 
 from optgrade.errors import UserError
 from optgrade.lms.api.parallel import in_parallel
-from optgrade.lms.api.plan import Case, Change, Decided, LeftOut, Plan, change, decide, describe, has_feedback, has_mark
-from optgrade.lms.api.records import Deduction, NoAnswer, Refused, Sent, Update
+from optgrade.lms.api.plan import (
+    Case,
+    Change,
+    Decided,
+    LeftOut,
+    Plan,
+    change,
+    decide,
+    describe,
+    has_feedback,
+    has_mark,
+    overtaken,
+)
+from optgrade.lms.api.records import Deduction, NoAnswer, Refused, Sent, Student, Update
 from optgrade.services.grade import Progress
 from optgrade.services.lms_link import PULLED, Link, linked
 from optgrade.services.push_cases import Cases
@@ -146,11 +158,21 @@ def _send(term: Term, link: Link, updates: Updates, progress: Progress) -> dict[
 
 
 def _try_to_send(link: Link, update: Update) -> Refused | NoAnswer | None:
+    """Neither LMS can make a write depend on what is there, so the student is read once more just before it."""
     try:
+        if reason := overtaken(update, _reread(link, update.student)):
+            return Refused(reason)
         link.client.send(link.assignment, update)
     except (Refused, NoAnswer) as error:
         return error
     return None
+
+
+def _reread(link: Link, student: Student) -> Student:
+    try:
+        return link.client.reread(link.assignment, student)
+    except Refused:  # a token may be limited to some calls; what the push read at its start then stands
+        return student
 
 
 def _fault(link: Link, case: Case, error: UserError | None) -> str:

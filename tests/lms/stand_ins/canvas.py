@@ -119,7 +119,8 @@ class Canvas(Server):
             self.uploads[int(found[1])] = self.pending[int(found[1])]
             return reply({"id": int(found[1])})
         if found := re.fullmatch(rf"{ASSIGNMENT}/submissions/(\d+)(?:/comments/(\w+))?", path):
-            return self._write(request, next(row for row in self.rows.values() if row.id == int(found[1])), found[2])
+            row = next(row for row in self.rows.values() if row.id == int(found[1]))
+            return reply(self._row(row, [])) if request.method == "GET" else self._write(request, row, found[2])
         return self._list(request) or reply({"errors": [{"message": "The specified resource does not exist."}]}, 404)
 
     def _list(self, request):

@@ -15,7 +15,7 @@ KEYS = {  # each function's required keys, and its optional ones
     "get_assignments": ("", r"courseids\[\d+\]"),
     "list_participants": ("assignid groupid filter", "skip|limit"),
     "get_submissions": ("assignmentids[0]", ""),
-    "get_grades": ("assignmentids[0]", ""),
+    "get_grades": ("assignmentids[0]", "since"),
     "get_user_flags": ("assignmentids[0]", ""),
     "get_participant": ("assignid userid", ""),
     "get_submission_status": ("assignid userid", ""),
@@ -28,6 +28,7 @@ class Grade:
     mark: float = -1
     comment: str = ""
     files: dict = field(default_factory=dict)
+    modified: int = 0
 
 
 @dataclass
@@ -97,7 +98,8 @@ class Moodle(Server):
         return user.grades.setdefault(max(len(user.attempts) - 1, 0), Grade())
 
     def mark_by_hand(self, login, mark):
-        self.grade_of(login).mark = mark
+        grade = self.grade_of(login)
+        grade.mark, grade.modified = mark, self._now()
 
     def throttled(self):
         return Response("Too many requests", 429)
@@ -187,7 +189,8 @@ class Moodle(Server):
 
     def _get_grades(self, form):
         latest = [(user, max(len(user.attempts) - 1, 0)) for user in self.rows.values()]
-        return _listing("grades", [_grade(user, number) for user, number in latest if number in user.grades])
+        grades = [_grade(user, number) for user, number in latest if number in user.grades]
+        return _listing("grades", [grade for grade in grades if grade["timemodified"] >= int(form.get("since", 0))])
 
     def _get_user_flags(self, form):
         flagged = [user for user in self.rows.values() if user.extension or user.state]
@@ -222,6 +225,7 @@ class Moodle(Server):
                 grade.mark = float(given["grade"])
             grade.comment = given.get(f"{COMMENT}][text", grade.comment)
             grade.files = self.drafts[int(given[FILES])] if FILES in given else grade.files
+            grade.modified = self._now()
             member.state = given["workflowstate"]
             member.notified += 1
         if given["addattempt"] == "1" or self.settings["attemptreopenmethod"] == "automatic":
@@ -242,6 +246,10 @@ class Moodle(Server):
             return reply({"error": "Sorry, the requested file could not be found", "errorcode": "filenotfound"})
         return Response("", 302, {"Location": self.storage.url + stored})
 
+    def _now(self):
+        """The site's own clock, on which no two saves share a second."""
+        return next(self.ids)
+
     def _keep(self, content):
         self.storage.files[f"/{(id := next(self.ids))}"] = content
         return id
@@ -257,7 +265,9 @@ def _listing(key, rows):
 
 
 def _grade(user, number):
-    return {"userid": user.id, "attemptnumber": number, "grade": f"{user.grades[number].mark:.5f}", "grader": 12}
+    grade = user.grades[number]
+    given = {"grade": f"{grade.mark:.5f}", "grader": 12, "timemodified": grade.modified}
+    return {"userid": user.id, "attemptnumber": number} | given
 
 
 def _seconds(time):

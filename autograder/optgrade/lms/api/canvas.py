@@ -73,6 +73,10 @@ class Canvas:
             students.append(_with_submission(student, rows[id], details, deducts))
         return students
 
+    def reread(self, assignment: Assignment, student: Student) -> Student:
+        row = self._connection.decode(self._call("GET", self._submission_url(assignment, student)), replies.Submission)
+        return replace(student, mark=row.mark, excused=bool(row.excused))
+
     def deadline(self, assignment: Assignment, student: Student) -> datetime | None:
         return student.due
 
@@ -81,7 +85,7 @@ class Canvas:
 
     def send(self, assignment: Assignment, update: Update) -> None:
         student, feedback = update.student, update.feedback
-        url = f"{self._course}/assignments/{assignment.id}/submissions/{student.id}"
+        url = self._submission_url(assignment, student)
         # In one request with a group's mark, Canvas may put the comment on another member's submission.
         if update.send_mark:
             form = {"submission[posted_grade]": f"{update.mark:.2f}", "prefer_points_over_scheme": "true"}
@@ -102,6 +106,9 @@ class Canvas:
             if id != current:
                 with suppress(NotFound):
                     self._call("DELETE", f"{url}/comments/{id}")
+
+    def _submission_url(self, assignment: Assignment, student: Student) -> str:
+        return f"{self._course}/assignments/{assignment.id}/submissions/{student.id}"
 
     def _upload(self, submission_url: str, page: bytes) -> str:
         """Returns the file's id. One that is never attached is seen by nobody, so each step can be repeated."""
@@ -210,9 +217,6 @@ def _with_submission(student: Student, row: replies.Submission, details: replies
     deduction = Deduction.NONE
     if deducts and row.late:  # waiving it would wipe out a status that staff have set
         deduction = Deduction.FIXED if status else Deduction.WAIVABLE
-    stale = row.grade_matches_current_submission is False
-    given_for_missing_work = stale and row.grader_id is None  # by the course's policy, and not by a person
-    mark = row.score if row.entered_score is None else row.entered_score
     versions = {version.submitted_at: version for version in (*row.submission_history, row) if version.submitted_at}
     attempts = tuple(_attempt(versions[time]) for time in sorted(versions))
     return replace(
@@ -224,8 +228,8 @@ def _with_submission(student: Student, row: replies.Submission, details: replies
         not_late=status == "none",
         excused=bool(row.excused),
         holds=(MARKED_MISSING,) if status == "missing" else (),
-        mark=None if given_for_missing_work else mark,
-        mark_is_stale=stale,
+        mark=row.mark,
+        mark_is_stale=row.mark_is_stale,
         visible=not details.post_manually or row.posted_at is not None,
         deduction=deduction,
     )

@@ -79,6 +79,17 @@ class Submission(Version, kw_only=True):
     submission_history: list[Version] = []
     submission_comments: list[Comment] = []
 
+    @property
+    def mark_is_stale(self) -> bool:
+        return self.grade_matches_current_submission is False
+
+    @property
+    def mark(self) -> float | None:
+        """Before any deduction for lateness."""
+        if self.mark_is_stale and self.grader_id is None:  # the course's policy gave it while the work was missing
+            return None
+        return self.score if self.entered_score is None else self.entered_score
+
 
 class LatePolicy(Struct):
     late_submission_deduction_enabled: bool = False

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 from datetime import UTC, datetime
 from types import NoneType
 
@@ -19,6 +20,7 @@ HEADING = "Feedback from the autograder"
 OUR_COMMENT = re.compile(rf"(?:<p>)?{HEADING}.*{SIGNATURE}(?:</p>)?", re.S)
 UNMARKED = ("", "notmarked", "inmarking")
 UNLIMITED = -1
+SLOW_SAVE = 5  # seconds by which a grade's time may precede the moment that it can be read
 
 
 class Moodle:
@@ -30,6 +32,8 @@ class Moodle:
         # By user, as `students` last found them:
         self._flags: dict[int, replies.Flags] = {}
         self._grades: dict[int, replies.Grade] = {}
+        self._last_graded = 0  # the latest time among those grades, by Moodle's clock
+        self._noting = threading.Lock()
 
     def assignments(self) -> list[Assignment]:
         if not self._details:
@@ -49,7 +53,8 @@ class Moodle:
         participants = self._participants[assignment.id]
         functions = ("get_submissions", "get_grades", "get_user_flags")
         rows = dict(in_parallel(lambda function: self._service.rows(function, assignment.id), functions))
-        self._grades = {grade.userid: grade for grade in rows["get_grades"].grades}
+        self._grades = {}
+        self._note_grades(rows["get_grades"].grades)
         self._flags = {flags.userid: flags for flags in rows["get_user_flags"].userflags}
         submissions = {(each.userid, each.groupid): each for each in rows["get_submissions"].submissions}
 
@@ -58,6 +63,15 @@ class Moodle:
             return self._student(participant, submissions.get(owner, replies.Submission()), details)
 
         return sorted((each for _, each in in_parallel(student, participants)), key=lambda each: int(each.id))
+
+    def reread(self, assignment: Assignment, student: Student) -> Student:
+        """No call gives one student's mark while it is held back, so this asks for all that have just changed."""
+        since = max(0, self._last_graded - SLOW_SAVE)
+        self._note_grades(self._service.rows("get_grades", assignment.id, since=since).grades)
+        grade = self._grades.get(int(student.id))
+        if grade is None or grade.attemptnumber != student.attempt_number:
+            return student
+        return replace(student, mark=grade.mark)
 
     def deadline(self, assignment: Assignment, student: Student) -> datetime | None:
         if student.due:  # an extension, which replaces any other
@@ -93,6 +107,14 @@ class Moodle:
         self._service.call(
             "save_grades", NoneType, {"assignmentid": details.id, "applytoall": 0} | form, repeatable=False
         )
+
+    def _note_grades(self, grades: list[replies.Grade]) -> None:
+        with self._noting:
+            for grade in grades:
+                known = self._grades.get(grade.userid, grade)
+                if grade.timemodified >= known.timemodified:  # replies may overtake each other
+                    self._grades[grade.userid] = grade
+                self._last_graded = max(self._last_graded, grade.timemodified)
 
     def _upload(self, page: str, there: replies.Content) -> int:
         area = self._service.upload(FEEDBACK_FILE, page.encode())

@@ -118,6 +118,7 @@ class Grade(Struct):
     userid: int = 0
     attemptnumber: int = 0
     grade: str | float | None = None
+    timemodified: int = 0
 
     @property
     def mark(self) -> float | None:

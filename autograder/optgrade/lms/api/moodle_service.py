@@ -22,8 +22,8 @@ class WebService:
         form = {"wstoken": self._connection.token, "wsfunction": f"mod_assign_{function}", "moodlewsrestformat": "json"}
         return self._post("webservice/rest/server.php", kind, repeatable, data=form | arguments)
 
-    def rows(self, function: str, assignment: int) -> replies.Rows:
-        listing = self.call(function, replies.Listing, {"assignmentids[0]": assignment})
+    def rows(self, function: str, assignment: int, **filters: int) -> replies.Rows:
+        listing = self.call(function, replies.Listing, {"assignmentids[0]": assignment} | filters)
         if listing.assignments:
             return listing.assignments[0]
         self.raise_warnings(listing.warnings, f"assignment {assignment}")

@@ -107,6 +107,16 @@ def _obstacle(assignment: Assignment, case: Case, reopen: bool) -> str:
     return ""
 
 
+def overtaken(update: Update, now: Student) -> str:
+    """Why an update must no longer be sent, if staff have dealt with the student since it was decided."""
+    if now.excused and not update.student.excused:  # a mark would lift the excuse
+        return "Somebody excused them in the LMS during this push."
+    expected = (update.student.mark, update.mark)  # ours may have come through another member of the group
+    if now.mark is not None and not any(same_score(now.mark, mark) for mark in expected):
+        return f"Somebody gave {now.mark:g} in the LMS during this push, which is kept."
+    return ""
+
+
 def _needs_mark(case: Case) -> bool:
     return case.mark is not None and (not has_mark(case) or case.student.mark_is_stale or case.waives)
 

@@ -130,6 +130,9 @@ class Client(Protocol):
     def students(self, assignment: Assignment) -> list[Student]:
         """The class as the LMS has it now, in few requests."""
 
+    def reread(self, assignment: Assignment, student: Student) -> Student:
+        """With their mark and their excuse as they are now, in one request. It may be `Refused`."""
+
     def deadline(self, assignment: Assignment, student: Student) -> datetime | None:
         """Their own, or None if they have none. It may cost a request, and be `Refused`."""
 
