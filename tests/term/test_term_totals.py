@@ -86,6 +86,24 @@ def test_a_section_or_a_list_gets_an_extension(staff):
     assert "No student is in section" in staff.refused("extend", "samples", "--section", "C", "none", "--reason", "r")
 
 
+def test_a_sections_extension_has_the_rosters_spelling(staff):
+    late = RIGHT, "2027-03-13 10:00"
+    staff.hand_in("samples", *staff.roster("login,section\nann,Lab A\nbo,Lab A and Lab B\n"), ann=late, bo=late)
+    assert "for section Lab B extended" in staff.decide("extend", "samples", "--section", "lab  b", "2027-03-20")
+    assert "for section Lab B extended" in staff.text("samples/feedback/bo.html")
+    assert "The roster has: Lab A" in staff.refused("extend", "samples", "--section", "C", "none", "--reason", "r")
+    staff.run("grade", "samples", *staff.roster("login,section\nann,LAB A\nbo,LAB B\n"))
+    staff.decide("extend", "samples", "--section", "LAB B", "none")
+    assert staff.marks("samples") == {"ann": 9, "bo": 9}
+
+
+def test_a_move_is_not_put_down_to_an_override_that_did_not_cause_it(staff):
+    staff.grade("samples", ann=BIASED)
+    staff.decide("override", "samples", "ann", 3, "--exercise", "variance")
+    moved = staff.decide("award", "samples", "variance")
+    assert "7 → 10" in moved and "override" not in moved
+
+
 def test_rosters_are_merged_for_a_second_section_a_late_joiner_and_a_drop(staff):
     staff.grade("samples", *staff.roster(canvas("ann A", "bo A", "cy A", "gus A")), ann=RIGHT, cy=RIGHT)
     staff.grade("samples", *staff.roster(canvas("dee B")), dee=BIASED)

@@ -45,14 +45,19 @@ class Participant(Struct, frozen=True, omit_defaults=True):
     stated_lateness: StatedLateness | None = None
     one_mark_per_group: bool = False  # the LMS cannot give those who share their submission different marks
 
-    def is_in(self, section: str) -> bool:
+    @property
+    def sections(self) -> list[str]:
         """An LMS lists several sections in one cell, as "A, B and C". Moodle has only groups."""
-        theirs = [self.section, *re.split(r",| and ", self.section), self.group]
-        return _plain(section) in map(_plain, filter(None, theirs))
+        names = [self.section, *re.split(r",| and ", self.section), self.group]
+        return [name.strip() for name in names if name.strip()]
+
+    def is_in(self, section: str) -> bool:
+        return any(same_section(section, theirs) for theirs in self.sections)
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+def same_section(one: str, other: str) -> bool:
+    """Whatever their case and spacing."""
+    return one.casefold().split() == other.casefold().split()
 
 
 def label(key: str, name: str) -> str:

@@ -12,11 +12,12 @@ from optgrade.gradebook.history import withdrawals
 from optgrade.gradebook.lateness import deadline
 from optgrade.gradebook.marks import Marks
 from optgrade.gradebook.rules import NOT_ACCEPTABLE
+from optgrade.lms.names import listed
 from optgrade.model.decisions import EVERYONE, Decision, Kind, in_force
 from optgrade.model.policy import Policy
 from optgrade.model.results import Status
 from optgrade.model.section import parse_number
-from optgrade.model.students import Participant
+from optgrade.model.students import Participant, same_section
 from optgrade.services.term import Term
 
 NONE = "none"  # as a score or a date, it takes the decision back
@@ -86,13 +87,10 @@ def extend(
     if not students and not sections:
         raise UserError("Name a student before the date, or a --section.")
     decisions = []
-    for section in sections:
-        members = [each for each in term.book.students.participants(assignment) if each.is_in(section)]
-        if not members:
-            raise UserError(f"No student is in section {section!r}. Sections come from the roster's Section column.")
-        _check_later(due, members[0], policy)
-        subject = " ".join(section.upper().split())  # one spelling, so that a later decision replaces this one
-        decisions.append(signature.decide(Kind.EXTENSION, EVERYONE, subject, due=due, undoes=due is None))
+    for typed in sections:
+        section, member = _find_section(marks, typed)
+        _check_later(due, member, policy)
+        decisions.append(signature.decide(Kind.EXTENSION, EVERYONE, section, due=due, undoes=due is None))
     for student in students:
         participant = _find(marks, student, unlisted)
         _check_later(due, participant, policy)
@@ -134,7 +132,8 @@ def accept(
     held_for = {hold.cause for mark in chosen for hold in mark.holds}
     causes = f"Marks are held for: {', '.join(sorted(held_for))}." if held_for else "No mark is held."
     if not students and cause not in held_for:
-        raise UserError(f"Name the students, or a --cause that marks are held for. {causes}")
+        fault = f"No mark is held for {cause}." if cause else "Name the students, or a --cause."
+        raise UserError(f"{fault} {causes}" if held_for else causes)
     decisions = []
     for mark in chosen:
         holds = [hold for hold in mark.holds if cause in (None, hold.cause)]
@@ -182,6 +181,19 @@ def _find(marks: Marks, student: str, unlisted: bool) -> Participant:
         if unlisted and student.strip():
             return Participant(student.strip())
         raise UserError(f"{error} For someone who has yet to hand in, add --unlisted.") from None
+
+
+def _find_section(marks: Marks, typed: str) -> tuple[str, Participant]:
+    """Its name as the roster spells it, and one of its students."""
+    participants = marks.book.students.participants(marks.name)
+    member = next((each for each in participants if each.is_in(typed)), None)
+    if member is None:
+        known = sorted({each.section for each in participants} - {""})
+        choices = f"The roster has: {listed(known)}." if known else "Sections come from the roster's Section column."
+        raise UserError(f"No student is in section {typed!r}. {choices}")
+    # A new extension replaces an earlier one only under the same spelling, and a later roster may have another.
+    extended = [each.subject for each in marks.book.decisions(marks.name, [EVERYONE]) if each.kind is Kind.EXTENSION]
+    return next(name for name in (*extended, *member.sections) if same_section(name, typed)), member
 
 
 def _check_later(due: datetime | None, participant: Participant, policy: Policy) -> None:

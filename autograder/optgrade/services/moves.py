@@ -28,13 +28,13 @@ def find_move(book: Gradebook, before: Reported, mark: Mark, result: Result) -> 
         return None
     causes += [f"{hold.cause}: {hold.reason}" for hold in mark.holds]
     if not causes and before.result == mark.result:
-        causes.append("an override" if mark.overridden else "a decision, or a change of deadline or penalty")
+        causes.append("a decision, or a change of deadline or penalty")
     return Move(mark.label, was, now, tuple(causes))
 
 
 def departure(before: Reported) -> Move | None:
-    """For one who is no longer listed."""
-    return None if before.total is None else Move(before.key, f"{before.total:g}", "not listed")
+    """A student with no work goes by the roster's id, so they may still be listed under another."""
+    return None if before.total is None else Move(before.key, f"{before.total:g}", "no longer listed under this id")
 
 
 def _shown(total: float | None, status: str) -> str:
