@@ -23,7 +23,8 @@ WAYS_OUT = (
 )
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 START = """
-import atexit, os, sys
+import atexit, gc, os, sys
+gc.disable()  # until it has warmed up: imports make many objects and no garbage
 atexit.register(os._exit, 0)  # runs last, so that nobody waits for Python to take its libraries apart
 sys.path[:] = {path!r}
 from optgrade.sandbox.warm import main

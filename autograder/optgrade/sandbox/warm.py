@@ -54,6 +54,7 @@ class Warm:
         self.memory = psutil.Process().memory_info()
         os.environ.clear()
         gc.freeze()  # or the children's collector would copy every page
+        gc.enable()
 
     def _confinement(self) -> tuple[str, list[Callable[[], None]]]:
         places = (self.home, list(map(Path, self.setup.libraries)), list(map(Path, self.setup.secrets)))
