@@ -1,9 +1,16 @@
 """verify fails, with the remedy, for each way in which an assignment can be unsound."""
 
+import json
+import shutil
+
 import pytest
 
 from optgrade.authoring import verify
+from optgrade.authoring.pack import read_pack
+from optgrade.authoring.screening import Screening
+from optgrade.authoring.stamps import exercise_stamps
 from optgrade.authoring.term import current_pack
+from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Course
 from tests.support import edit, optgrade
 
@@ -76,3 +83,83 @@ def test_only_what_has_changed_is_tried_again(own_course, monkeypatch):
     assert labels() == ([], ["the mistake in mean"])
     edit(checks, "sample.variance,", "sample.variance + 1,")
     assert labels()[0] and labels()[0]  # a fault is found every time
+
+
+EDITS = {
+    "a solution": ("master.py", "np.sum((x - mean(x)) ** 2)", "(x - mean(x)) @ (x - mean(x))"),
+    "a wrong solution": ("master.py", "(x - mean(x)) ** 2", "(x - mean(x)) ** 4"),
+    "a check": ("hidden_checks.py", 'sample.variance, "the variance")', 'sample.variance, "the variance", tol=1e-8)'),
+    "a mistake": ("mistakes.py", '"(len(x) - 1)": "len(x)"', '"(len(x) - 1)": "(len(x) + 1)"'),
+    "a harmless mistake": ("mistakes.py", '"(len(x) - 1)": "len(x)"', '"(len(x) - 1)": "(x.size - 1)"'),
+    "the prose": ("master.py", "Return the sample variance", "Return the variance"),
+}
+
+
+@pytest.mark.parametrize("change", EDITS)
+def test_after_an_edit_the_term_and_the_verdict_are_those_from_nothing(own_course, change):
+    def outcome():
+        pack = current_pack(Course(own_course), "samples")
+        return pack.term, verify.verify(Course(own_course), pack)
+
+    file, old, new = EDITS[change]
+    outcome()
+    edit(own_course / "solutions/samples" / file, old, new)
+    cached = outcome()
+    (own_course / "solutions/samples/term.json").unlink()
+    shutil.rmtree(own_course / verify.CACHE)
+    assert cached == outcome()
+    assert bool(cached[1].problems) == (change in ("a wrong solution", "a harmless mistake"))
+
+
+def test_bad_luck_with_one_exercise_or_an_edit_to_it_costs_the_others_nothing(own_course, monkeypatch):
+    solutions, screened, run = own_course / "solutions/samples", [], Screening.run
+
+    def noting(self, exercises, *arguments, **options):
+        screened.append(list(exercises))
+        return run(self, exercises, *arguments, **options)
+
+    monkeypatch.setattr(Screening, "run", noting)
+    # This mistake shows only on two values. The first draw has one, and the second two.
+    short = "np.full(1 + rng.bit_generator.seed_seq.entropy[-1], 3.0)"
+    edit(solutions / "problems.py", '{"sample": [', f'{{"short": [Sample({short}, 3.0, 0.0)], "sample": [')
+    edit(solutions / "hidden_checks.py", "def test_mean(mean, sample):", "def test_mean(mean, short):")
+    edit(solutions / "hidden_checks.py", 'mean(sample.x), "the mean"), sample.', 'mean(short.x), "the mean"), short.')
+    edit(solutions / "mistakes.py", '{" / len(x)": ""}', '{" / len(x)": " / (len(x) != 2 and len(x) or 1)"}')
+    before = json.loads(current_pack(Course(own_course), "samples").term)
+    assert before["draws"] == {"mean": 1, "variance": 0}
+    assert before["instances"]["short"][0]["x"]["$array"] == [3, 3]
+    assert screened == [["mean", "variance"], ["mean"]]
+
+    screened.clear()
+    edit(solutions / "master.py", *EDITS["a solution"][1:])
+    after = json.loads(current_pack(Course(own_course), "samples").term)
+    assert screened == [["variance"]]
+    assert (after["draws"], after["instances"]["short"]) == (before["draws"], before["instances"]["short"])
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("hidden_checks.py", "test_mean(mean, sample)", "test_mean(mean, sample, variance)"),
+        ("mistakes.py", '" / len(x)": ""', '" / len(x)": " + variance(x[:2])"'),
+        ("right_answers.py", "np.mean(x)", "np.mean(x) + 0 * variance(x)"),
+    ],
+)
+def test_an_exercise_is_tried_again_with_any_other_that_it_can_reach(own_course, file, old, new):
+    def stamps_around_an_edit(source, *change):
+        before = exercise_stamps(Assignment(read_pack(Course(own_course), "samples")))
+        edit(own_course / "solutions/samples" / source, *change)
+        return before["mean"], exercise_stamps(Assignment(read_pack(Course(own_course), "samples")))["mean"]
+
+    before, after = stamps_around_an_edit("master.py", "** 2", "** 2.0")
+    assert before == after
+    edit(own_course / "solutions/samples" / file, old, new)
+    for change in [("master.py", "** 2.0", "** 2"), ("right_answers.py", "ddof=1", "ddof=1.0")]:
+        before, after = stamps_around_an_edit(*change)
+        assert before != after
+
+
+def test_a_failure_is_reported_once(own_course):
+    edit(own_course / "solutions/samples/hidden_checks.py", "sample.variance,", "sample.variance + 1,")
+    [problem] = verify.verify(Course(own_course), current_pack(Course(own_course), "samples")).problems
+    assert problem.startswith("the master: variance scores 1.2 of 6")

@@ -1,11 +1,14 @@
 """Tries instances on the instructor's own right and wrong answers, before a term is committed to them."""
 
 import json
-import logging
-from contextlib import suppress
-from typing import Any
+import os
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from optgrade.authoring.families import family_mistakes
@@ -13,8 +16,8 @@ from optgrade.authoring.master import code_cells, right_answers, with_mistake, w
 from optgrade.authoring.stamps import exercise_stamps
 from optgrade.errors import UserError
 from optgrade.grading.assignment import Assignment
+from optgrade.grading.pool import Pool, cores, local_workers
 from optgrade.model.course import Pack
-from optgrade.model.keys import digest
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import BrokenCheck
 from optkit.hints.diagnosis import fingerprint
@@ -24,81 +27,128 @@ from optkit.loading.cells import Cell
 from optkit.loading.local import LocalHost
 from optkit.loading.session import Session
 
-log = logging.getLogger(__name__)
-MAX_DRAWS = 6
+Instances = dict[str, Any]  # each list of instances by its name, as data for JSON
+MAX_WORKERS = 8  # each imports the lesson's libraries for itself
 
 
-def draw(pack: Pack, seed: str) -> dict[str, Any]:
-    """The first fair draw. If none is, the checks are at fault and not the luck: `verify` says where."""
-    rng, unfair = np.random.default_rng(int(digest(seed, pack.settings.name), 16)), []
-    for _ in range(MAX_DRAWS):
-        screening = Screening(pack, Assignment(pack).draw(rng))
-        if not (faults := screening.faults()):
-            return screening.term
-        log.info("%s: these instances misjudge %s", pack.settings.name, faults[0])
-        unfair.append((faults, screening.term))
-        if len(unfair) >= 3 and set.intersection(*(set(each) for each, _ in unfair)):
-            break  # one fault in every draw
-    return min(unfair, key=lambda each: len(each[0]))[1]
+class Kind(Enum):
+    RIGHT = auto()
+    LISTED = auto()  # a mistake from mistakes.py
+    FAMILY = auto()  # a mistake that is made from the master, and may do no harm
+
+
+@dataclass(frozen=True)
+class Answer:
+    exercise: str
+    kind: Kind
+    name: str  # a mistake's name is its hint
+    master: str  # with this answer in it
+    at_least: float = 0  # percent
+    at_most: float = 100
+
+    @property
+    def label(self) -> str:
+        return self.name if self.kind is Kind.RIGHT else f"{self.exercise}'s mistake {self.name!r}"
+
+
+class Behaviour(NamedTuple):
+    passed: bool
+    percent: float
+    fingerprint: Fingerprint
+
+
+class Findings(NamedTuple):
+    """What an exercise's answers do on one set of instances."""
+
+    known: list[tuple[str, Fingerprint]]  # each mistake's hint, and how it behaves
+    faults: list[str]  # a sentence for each answer that is misjudged
+
+
+def workers() -> AbstractContextManager[Pool]:
+    if not hasattr(os, "fork"):  # Windows cannot grade, but it can build
+        return nullcontext(Pool(ThreadPoolExecutor(1), 1))
+    return local_workers(min(cores(), MAX_WORKERS))
 
 
 class Screening:
-    """Records how each known mistake behaves. What the pack's term file holds is kept where it still holds."""
-
-    def __init__(self, pack: Pack, instances: Any) -> None:
-        self.pack = pack
+    def __init__(self, pack: Pack, instances: Instances) -> None:
+        self.instances = instances
         self.assignment = Assignment(replace(pack, term=json.dumps({"instances": instances}, sort_keys=True).encode()))
-        stamps, earlier = exercise_stamps(self.assignment), _earlier(pack)
-        self.changed = [name for name in stamps if earlier.get("exercise_stamps", {}).get(name) != stamps[name]]
-        self.mistakes = {name: earlier["mistakes"][name] for name in stamps if name not in self.changed}
-        self._confused: list[str] = []
-        for name in self.changed:
-            self.mistakes[name] = self._record(name)
-        self.term = {"instances": instances, "mistakes": self.mistakes, "exercise_stamps": stamps}
+        self.stamps = exercise_stamps(self.assignment)
 
-    def faults(self) -> list[str]:
-        """The mistakes that are misjudged, and the right answers that lose marks."""
-        master, others = self.pack.sources["master.py"], self.pack.sources["right_answers.py"]
-        faults = list(self._confused)
-        for exercise, names in right_answers(others, self.pack.settings.exercises).items():
-            for name in names if exercise in self.changed else ():
-                if not self._attempt(exercise, with_right_answers(master, others, {exercise: name}), name).passed:
-                    faults.append(name)
-        return faults
+    def run(self, exercises: Collection[str], pool: Pool, *, right_too: bool) -> dict[str, Findings]:
+        answers = [answer for name in exercises for answer in self._wrong_answers(name)]
+        if right_too:
+            answers += [answer for name in exercises for answer in self._right_answers(name)]
+        shares = [answers[first :: pool.width] for first in range(min(pool.width, len(answers)))]
+        futures = [pool.executor.submit(_behaviours, self.assignment.pack, share) for share in shares]
+        behaviours: dict[Answer, Behaviour] = {}
+        for future in futures:
+            behaviours |= future.result()
+        tried: dict[str, list[tuple[Answer, Behaviour]]] = {name: [] for name in exercises}
+        for answer in answers:
+            tried[answer.exercise].append((answer, behaviours[answer]))
+        return {name: _findings(tried[name]) for name in exercises}
 
-    def _record(self, name: str) -> list[tuple[str, Fingerprint]]:
-        master, suite = self.pack.sources["master.py"], self.assignment.suites[name]
-        own = []
-        for mistake in self.assignment.mistakes:
-            if mistake.exercise == name:
-                attempt = self._attempt(name, with_mistake(master, mistake), f"the mistake {mistake.hint!r}")
-                own.append((mistake.hint, fingerprint(attempt.failed)))
-                if attempt.passed or not mistake.at_least <= 100 * attempt.share <= mistake.at_most:
-                    self._confused.append(f"{name}'s mistake {mistake.hint!r}")
-        known = [(hint, seen) for hint, seen in own if seen]
-        for hint, source in () if suite.is_free_form else family_mistakes(master, name):
-            seen = fingerprint(self._attempt(name, source, f"the mistake {hint!r}").failed)
-            if seen and not any(is_twin(seen, other) for _, other in known if any(map(has_values, other.values()))):
-                known.append((hint, seen))
-        for hint, seen in own:
-            if [match.hint for match in recognise(seen, known)] not in ([hint], []):
-                self._confused.append(f"{name}'s mistake {hint!r}")
-        return known
+    def _wrong_answers(self, name: str) -> Iterator[Answer]:
+        master = self.assignment.pack.sources["master.py"]
+        for each in self.assignment.mistakes:
+            if each.exercise == name:
+                yield Answer(name, Kind.LISTED, each.hint, with_mistake(master, each), each.at_least, each.at_most)
+        if name not in self.assignment.free_form:
+            for hint, edited in family_mistakes(master, name):
+                yield Answer(name, Kind.FAMILY, hint, edited)
 
-    def _attempt(self, exercise: str, source: str, label: str) -> Attempt:
-        work = self.assignment.work([Cell("master.py", cell.source) for cell in code_cells(source)])
-        session = Session(LocalHost(limits=self.pack.limits), next(work.plans(exercise)))
-        attempt = Attempt(self.assignment.suites[exercise], work, session, pictures=False)
-        try:
-            with self.assignment.in_its_folder():
-                attempt.run(public=True)
-                attempt.run(public=False)
-        except BrokenCheck as error:
-            raise UserError(f"solutions/{self.pack.settings.name}: {error}, on {label}.") from None
-        return attempt
+    def _right_answers(self, name: str) -> Iterator[Answer]:
+        pack = self.assignment.pack
+        master, others = pack.sources["master.py"], pack.sources["right_answers.py"]
+        for other in right_answers(others, pack.settings.exercises).get(name, []):
+            yield Answer(name, Kind.RIGHT, other, with_right_answers(master, others, {name: other}))
 
 
-def _earlier(pack: Pack) -> dict[str, Any]:
-    with suppress(ValueError, TypeError):  # damaged, by a merge perhaps
-        return dict(json.loads(pack.term))
-    return {}
+def _behaviours(pack: Pack, answers: list[Answer]) -> dict[Answer, Behaviour]:
+    """Runs in a worker. The answers are the instructor's own, so they need no sandbox."""
+    with closing(Assignment(pack)) as assignment:
+        return {answer: _behaviour(assignment, answer) for answer in answers}
+
+
+def _behaviour(assignment: Assignment, answer: Answer) -> Behaviour:
+    work = assignment.work([Cell("master.py", cell.source) for cell in code_cells(answer.master)])
+    session = Session(LocalHost(limits=assignment.pack.limits), next(work.plans(answer.exercise)))
+    attempt = Attempt(assignment.suites[answer.exercise], work, session, pictures=False)
+    try:
+        with assignment.in_its_folder():
+            attempt.run(public=True)
+            attempt.run(public=False)
+    except BrokenCheck as error:
+        raise UserError(f"solutions/{assignment.settings.name}: {error}, on {answer.label}.") from None
+    return Behaviour(attempt.passed, float(100 * attempt.share), fingerprint(attempt.failed))
+
+
+def _findings(tried: list[tuple[Answer, Behaviour]]) -> Findings:
+    known: list[tuple[str, Fingerprint]] = []
+    for answer, behaviour in tried:
+        seen = behaviour.fingerprint
+        if seen and (answer.kind is Kind.LISTED or (answer.kind is Kind.FAMILY and _is_new(seen, known))):
+            known.append((answer.name, seen))
+    faults = [f"{answer.label} {fault}" for answer, behaviour in tried if (fault := _fault(answer, behaviour, known))]
+    return Findings(known, faults)
+
+
+def _is_new(seen: Fingerprint, known: list[tuple[str, Fingerprint]]) -> bool:
+    with_values = [other for _, other in known if any(map(has_values, other.values()))]
+    return not any(is_twin(seen, other) for other in with_values)
+
+
+def _fault(answer: Answer, behaviour: Behaviour, known: list[tuple[str, Fingerprint]]) -> str:
+    """How the answer is misjudged, if it is."""
+    if answer.kind is Kind.FAMILY:
+        return ""
+    if answer.kind is Kind.RIGHT:
+        return "" if behaviour.passed else "loses marks"
+    if behaviour.passed:
+        return "loses no marks"
+    if not answer.at_least <= behaviour.percent <= answer.at_most:
+        return f"does not earn from {answer.at_least:g}% to {answer.at_most:g}%"
+    others = [match.hint for match in recognise(behaviour.fingerprint, known) if match.hint != answer.name]
+    return f"is taken for {others[0]!r}" if others else ""

@@ -63,17 +63,19 @@ def _stamps(pack: Pack, seed: str) -> dict[str, str]:
 
 
 def _made_afresh(pack: Pack, seed: str, old: dict[str, Any], stamps: dict[str, str]) -> dict[str, Any]:
-    from optgrade.authoring import screening  # slow to import, and a run that finds the file current never needs it
+    # These are slow to import, and a run that finds the file current never needs them.
+    from optgrade.authoring import drawing, screening
 
     name = pack.settings.name
     same_code = old.get("code_stamp") in (None, stamps["code_stamp"])  # optgrade 1.0 wrote no such stamp
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), screening.workers() as pool:
         if "problems.py" not in pack.sources:
-            term = screening.Screening(pack, {}).term
+            term = drawing.recorded(pack, {}, old, pool)
         elif same_code and old.get("instances_stamp") == stamps["instances_stamp"]:
+            # The instances stay, so that a new hint or a mended check moves no other mark in the middle of a term.
             log.info("%s: recording how the known mistakes behave", name)
-            term = screening.Screening(pack, old["instances"]).term
+            term = drawing.recorded(pack, old["instances"], old, pool)
         else:
             log.info("%s: drawing this term's instances", name)
-            term = screening.draw(pack, seed)
+            term = drawing.drawn(pack, seed, old, pool)
     return term | {"libraries": environment.libraries(pack)}

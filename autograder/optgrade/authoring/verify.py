@@ -36,7 +36,8 @@ from optkit.text import describe
 
 SHARE_FOR_NOTHING = 0.1
 ROUNDING = 0.01  # points
-SAMPLES_FOR_A_WORKER = 12  # with fewer, starting it takes longer than it saves
+SAMPLES_FOR_A_WORKER = 5  # with fewer, starting it takes longer than it saves
+MASTER = "the master"
 CACHE = ".optgrade_cache"  # in the course: the keys of what was found sound
 
 
@@ -63,27 +64,19 @@ def verify(course: Course, pack: Pack, *, confined: bool = True) -> Verdict:
     job = Job(pack, tuple(map(str, course.secrets(name))), confined)
     alternatives = right_answers(pack.sources["right_answers.py"], pack.settings.exercises)
     setting = digest(job.engine, code_digest(Path(__file__).parent.glob("*.py")), pack.versions, confined)
-    keys = {exercise: digest(setting, stamp) for exercise, stamp in exercise_stamps(assignment).items()}
+    keys = {
+        exercise: digest(setting, stamp, assignment.fingerprints.get(exercise))
+        for exercise, stamp in exercise_stamps(assignment).items()
+    }
     whole = digest(keys, job.stamp(), pack.lessons)
     cache = course.root / CACHE / f"{name}.txt"
     sound = _read(cache)
     changed = [exercise for exercise in keys if keys[exercise] not in sound]
     samples = [] if whole in sound else list(_whole_lessons(assignment, tuple(keys)))
-    samples += _right_answers(
-        pack, {exercise: alternatives[exercise] for exercise in changed if exercise in alternatives}
-    )
+    samples += _right_answers(pack, alternatives, changed)
     samples += _mistakes(assignment, changed)
 
-    problems: list[str] = []
-    faulty: set[str] = set()
-    for sample, result in _graded(job, samples):
-        if result.status is not Status.GRADED:
-            problems.append(f"{sample.label}: got no mark ({result.status}). {' '.join(result.flags) or result.detail}")
-            faulty.update(sample.exercises)
-        for exercise in result.exercises:
-            for problem in sample.judge(exercise):
-                problems.append(f"{sample.label}: {problem}")
-                faulty.update([exercise.name, *sample.exercises[:1]])
+    problems, faulty = _judged(_graded(job, samples))
     _write(cache, [keys[exercise] for exercise in keys if exercise not in faulty] + ([] if problems else [whole]))
     return Verdict(problems, sum(map(len, alternatives.values())), len(assignment.mistakes))
 
@@ -95,6 +88,27 @@ def _graded(job: Job, samples: list[Sample]) -> list[tuple[Sample, Result]]:
     graded = grade_all(job, enumerate(each.files for each in samples), workers, lambda key: samples[key].exercises)
     results = dict(tqdm(graded, f"Verifying {job.pack.settings.name}", len(samples), leave=False, disable=None))
     return [(sample, results[number]) for number, sample in enumerate(samples)]
+
+
+def _judged(graded: list[tuple[Sample, Result]]) -> tuple[list[str], set[str]]:
+    """Each problem once, and the exercises that have a part in one."""
+    problems: dict[object, str] = {}
+    faulty: set[str] = set()
+    failed_by_master: set[str] = set()  # other answers to these would only fail in the same way
+    for sample, result in graded:
+        found = []
+        if result.status is not Status.GRADED:
+            found.append(f"got no mark ({result.status}). {' '.join(result.flags) or result.detail}")
+            faulty.update(sample.exercises)
+        for exercise in result.exercises:
+            if complaints := list(sample.judge(exercise)):
+                faulty.update([exercise.name, sample.exercises[0]])
+            if complaints and exercise.name not in failed_by_master:
+                found += complaints
+                failed_by_master.update([exercise.name] if sample.label == MASTER else [])
+        for problem in found:  # a lesson's notebook and its script share a judge
+            problems.setdefault((sample.judge, problem), f"{sample.label}: {problem}")
+    return list(dict.fromkeys(problems.values())), faulty
 
 
 def _read(cache: Path) -> list[str]:
@@ -115,8 +129,9 @@ def _whole_lessons(assignment: Assignment, exercises: tuple[str, ...]) -> Iterat
     solved = [(f"{lesson.name}.ipynb", as_ipynb(lesson.solved)) for lesson in pack.lessons]
     stub_notebooks = [(f"{lesson.name}.ipynb", as_ipynb(lesson.stub)) for lesson in pack.lessons]
     stub_scripts = [(f"{lesson.name}.py", as_script(lesson.stub).encode()) for lesson in pack.lessons]
-    yield Sample("the master", as_files(pack, pack.sources["master.py"]), exercises, partial(_full_marks, {}))
-    yield Sample("the solved notebook", solved, exercises, partial(_full_marks, {}))
+    full_marks = partial(_full_marks, {})
+    yield Sample(MASTER, as_files(pack, pack.sources["master.py"]), exercises, full_marks)
+    yield Sample("the solved notebook", solved, exercises, full_marks)
     # An imported exercise's blank earns what its tests gave it in the other tool.
     if ours := tuple(name for name in exercises if name not in assignment.free_form):
         yield Sample("the stub notebook", stub_notebooks, ours, _untouched)
@@ -124,13 +139,14 @@ def _whole_lessons(assignment: Assignment, exercises: tuple[str, ...]) -> Iterat
         yield Sample("returning None", empty_answers(pack), ours, _next_to_nothing)
 
 
-def _right_answers(pack: Pack, alternatives: dict[str, list[str]]) -> Iterator[Sample]:
-    """One for every exercise at a time."""
+def _right_answers(pack: Pack, alternatives: dict[str, list[str]], changed: list[str]) -> Iterator[Sample]:
+    """One for every exercise at a time. Each meets the same others, whichever exercises are marked."""
     master, others = pack.sources["master.py"], pack.sources["right_answers.py"]
     for names in zip_longest(*alternatives.values()):
         choice = {exercise: other for exercise, other in zip(alternatives, names, strict=True) if other}
-        files = as_files(pack, with_right_answers(master, others, choice))
-        yield Sample("right_answers.py", files, tuple(choice), partial(_full_marks, choice))
+        if marked := tuple(exercise for exercise in choice if exercise in changed):
+            files = as_files(pack, with_right_answers(master, others, choice))
+            yield Sample("right_answers.py", files, marked, partial(_full_marks, choice))
 
 
 def _mistakes(assignment: Assignment, changed: list[str]) -> Iterator[Sample]:

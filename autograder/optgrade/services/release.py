@@ -8,7 +8,7 @@ from pathlib import Path
 
 from optgrade.authoring import handout
 from optgrade.authoring.leaks import find_leaks
-from optgrade.authoring.term import current_pack
+from optgrade.authoring.term import current_pack, save_term
 from optgrade.authoring.verify import Verdict, verify
 from optgrade.errors import UserError
 from optgrade.model import config
@@ -55,6 +55,7 @@ def release(course: Course, names: list[str], out: Path, *, confined: bool = Tru
         commit(zips, staged)
     moved_aside = nbgrader.finish()
     for pack in packs.values():
+        save_term(course, pack)
         record_versions(course, pack)
     handout.build(course, names)  # so that assignments/ names the same versions
     return Release(verdicts, moved_aside)

@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 
 
 def verify(course: Course, name: str, *, confined: bool = True) -> "Verdict":
-    """If all is sound, the term and the students' files now name the installed versions."""
+    """It leaves the term file current. If all is sound, the students' files now name the installed versions."""
     from optgrade.authoring import handout, verify
 
-    pack = current_pack(course, name, save=False)
+    pack = current_pack(course, name)
     stale = stale_files(course, pack)
     verdict = verify.verify(course, pack, confined=confined)
     verdict.problems.extend(stale)
