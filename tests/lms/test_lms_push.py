@@ -120,7 +120,9 @@ def test_a_new_mark_replaces_ours_and_its_feedback(staff, lms):
 def test_a_mark_given_in_the_lms_is_kept(staff, lms):
     pulled(staff, lms)
     lms.mark_by_hand("zoe.al", 11)
-    assert "Somebody gave 11 in the LMS, which is kept; here it is 8" in push(staff)
+    output = push(staff)
+    assert "Somebody gave 11 in the LMS, which is kept; here it is 8" in output
+    assert "`optgrade override` as 5.5 of 10" in output
     assert (lms.marks(), lms.feedback("zoe.al")) == (MARKS | {"zoe.al": 11}, [])
     staff.decide("override", "samples", "Zoë Ångström-Li", "5.5")
     push(staff)

@@ -85,6 +85,7 @@ class Cases:
         return replace(
             case,
             mark=min(score, assignment.maximum) if assignment.capped else score,
+            out_of=self.policy.out_of,
             feedback=self._feedback_for(mark, student),
             waives=student.deduction is Deduction.WAIVABLE and self.policy.penalises_lateness,
             uploaded=[each for id in match.aliases for each in self.uploaded.get(id, [])],

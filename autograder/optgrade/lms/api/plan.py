@@ -47,6 +47,7 @@ class Case:
     student: Student
     sent: Sent
     mark: float | None = None  # on the LMS's scale; None if there is nothing to send
+    out_of: float = 0  # our own scale, which `override` takes
     feedback: Feedback | None = None
     waives: bool = False  # grading.yml has dealt with their lateness, so the LMS must not
     uploaded: Sequence[float] = ()  # in grade files
@@ -96,9 +97,10 @@ def _obstacle(assignment: Assignment, case: Case, reopen: bool) -> str:
         return ""
     ours = [case.mark, *(case.sent.marks or case.uploaded)]
     if student.mark is not None and not any(same_score(student.mark, mark) for mark in ours):
+        on_our_scale = student.mark * case.out_of / assignment.maximum
         return (
             f"Somebody gave {student.mark:g} in the LMS, which is kept; here it is {case.mark:g}. "
-            "Record theirs with `optgrade override`, or erase it there."
+            f"Record theirs with `optgrade override` as {on_our_scale:g} of {case.out_of:g}, or erase it there."
         )
     if student.reopened:
         return "A new attempt is open, with nothing handed in. A mark for the one before would not count."
