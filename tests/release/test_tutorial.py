@@ -6,7 +6,7 @@ from tests.support import ROOT, optgrade, totals, write_all
 
 
 def test_the_tutorial_ends_with_marks_for_the_lms(tmp_path):
-    page = (ROOT / "docs/tutorial.md").read_text()
+    page = (ROOT / "docs/tutorial.md").read_text().partition("## From an imported assignment")[0]
     master, entry, ann, bob, export = re.findall(r"(?s)```(?:python|yaml|csv)\n(.*?)```", page)
     init, *commands, serve = (line.split() for line in re.findall(r"(?m)^optgrade (.*)", page))
     assert serve == ["serve"]  # the desk has its own tests
