@@ -1,4 +1,4 @@
-# The course's settings; docs/reference.md lists every key.
+# The course's settings; docs/reference.md, in optgrade's own repository, lists every key.
 # This file holds the secret seed: keep it, and solutions/, away from students.
 format: 1
 

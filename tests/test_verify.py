@@ -16,7 +16,7 @@ from tests.support import edit, optgrade
 
 
 def test_a_sound_assignment_passes(small_course):
-    assert "2 known mistakes each lose marks" in optgrade("verify", cwd=small_course)
+    assert "every known mistake (2) loses marks" in optgrade("verify", cwd=small_course)
 
 
 def test_each_fault_is_found(own_course):

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from msgspec.structs import replace
 from release_support import SEED, SETTINGS, make_course, read_files
 
 from optgrade.authoring.handout import build, outdated
@@ -13,6 +14,7 @@ from optgrade.grading.job import Job
 from optgrade.grading.worker import grade_files, shut_down
 from optgrade.model.config import SHIPPED_SEED
 from optgrade.model.course import Course
+from optgrade.model.settings_text import with_assignment
 from optgrade.services.init import init
 from optgrade.services.new_term import is_mid_term, new_term
 from tests.support import RIGHT, edit, optgrade, totals, write_all
@@ -154,6 +156,18 @@ def test_init_inside_a_course_copies_that_course_without_its_marks(root, tmp_pat
     optgrade("init", copy, cwd=write_all(root, {"results/spring/gradebook.db": "marks"}))
     assert list(Course(copy).config.assignments) == ["samples"]
     assert not (copy / "results").exists()
+
+
+@pytest.mark.parametrize("below", ["", "# Free days\nslip_days: 2\n"])
+def test_an_empty_course_keeps_the_settings_and_takes_an_assignment(root, tmp_path_factory, below):
+    (root / "grading.yml").write_text((root / "grading.yml").read_text() + below)
+    init(empty := tmp_path_factory.mktemp("empty"), root, empty=True)
+    assert Course(empty).config == replace(Course(root).config, assignments={})
+    assert not (empty / "solutions").exists()
+    assert "no assignment yet" in optgrade("build", cwd=empty, succeeds=False)
+    new_term(Course(empty), "2027-autumn", "2027-09-06")
+    text = with_assignment((empty / "grading.yml").read_text(), "lab", ["exercises: {f: 1}"])
+    assert list(Course(empty, text).config.assignments) == ["lab"] and text.endswith(below)
 
 
 def test_init_refuses_a_folder_that_holds_something(tmp_path):

@@ -16,16 +16,19 @@ PRIVATE = "(private: it holds the solutions)"
 
 @cli.command()
 @click.argument("folder", type=FOLDER)
+@click.option("--empty", is_flag=True, help="Copy only its settings, and none of its assignments.")
 @course_option
 @click.pass_obj
-def init(outer: Path | None, folder: Path, root: Path | None) -> None:
+def init(outer: Path | None, folder: Path, empty: bool, root: Path | None) -> None:
     """Copy this course to a new folder; outside a course, the one that optgrade comes with."""
     from optgrade.services.init import init
 
-    source = init(folder, root or outer or (Path.cwd() if Path("grading.yml").is_file() else None))
-    click.echo(f"Copied the course in {source} to {folder}.")
+    source = init(folder, root or outer or (Path.cwd() if Path("grading.yml").is_file() else None), empty=empty)
+    click.echo(f"Copied {'the settings of ' if empty else ''}the course in {source} to {folder}.")
     click.echo("Keep it private: it holds the solutions and the seed. Its README.md says more. Next, in that folder:")
     click.echo("  optgrade new-term NAME --start DATE   draws your own seed and moves the due dates")
+    if empty:
+        click.echo("  optgrade import NAME SOURCE           adds an assignment that was written for nbgrader or otter")
     click.echo("  optgrade release                      writes the files for students, Gradescope and nbgrader")
 
 
@@ -36,13 +39,12 @@ def init(outer: Path | None, folder: Path, root: Path | None) -> None:
 @course_option
 def new_term(name: str, start: str, yes: bool, root: Path | None) -> None:
     """Draw a new secret seed, and shift the dates."""
-    from optgrade.services.new_term import is_mid_term, new_term
+    from optgrade.services.new_term import new_term
 
     course = open_course(root)
     old = course.config.term
-    if is_mid_term(course) and not yes:
-        click.confirm(f"{old} has begun, and a deadline is still to come. End it now (--yes)?", abort=True)
-    term = new_term(course, name, start)
+    question = f"{old} has begun, and a deadline is still to come. End it now (--yes)?"
+    term = new_term(course, name, start, confirm=lambda: yes or click.confirm(question, abort=True))
     new = term.config
     click.echo(f"{new.term} starts on {new.start:%Y-%m-%d}, with a new secret seed and new hidden instances.")
     for settings in new.assignments.values():
@@ -98,7 +100,8 @@ def import_assignment(name: str, source: Path, root: Path | None, no_sandbox: bo
     for note in report.notes:
         click.echo("  - " + note.replace("\n", "\n      "))
     click.echo(
-        f"Next, add its title and due date in grading.yml, and run `optgrade build {name}` and `optgrade release`."
+        "Next, add its title and due date in grading.yml, "
+        f"and run `optgrade build {name}` and `optgrade release {name}`."
     )
 
 
@@ -136,12 +139,14 @@ def verify(assignment: str | None, root: Path | None, no_sandbox: bool) -> None:
 def show_verdict(name: str, verdict: "Verdict") -> None:
     for problem in verdict.problems:
         click.echo(f"✗ {name}: {problem}\n")
-    if not verdict.problems:
-        click.echo(
-            f"✓ {name}: the master and {verdict.right_answers} other right answers score full marks; "
-            f"{verdict.mistakes} known mistakes each lose marks and get their own hint; "
-            "generated files are current."
-        )
+    if verdict.problems:
+        return
+    proved = ["the master scores full marks"]
+    if verdict.right_answers:
+        proved.append(f"so does every other right answer ({verdict.right_answers})")
+    if verdict.mistakes:
+        proved.append(f"every known mistake ({verdict.mistakes}) loses marks and gets its own hint")
+    click.echo(f"✓ {name}: {'; '.join(proved)}; generated files are current.")
 
 
 def require_sound(verdicts: "list[Verdict]") -> None:

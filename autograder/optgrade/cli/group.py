@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from optgrade.errors import UserError
+
 if TYPE_CHECKING:
     from optgrade.model.course import Course
     from optgrade.services.term import Term
@@ -53,4 +55,6 @@ def open_term(
 
 
 def chosen(course: "Course", assignment: str | None) -> list[str]:
+    if not course.config.assignments:
+        raise UserError("The course has no assignment yet. Add one to grading.yml, or with `optgrade import`.")
     return [course.settings(assignment).name] if assignment else list(course.config.assignments)

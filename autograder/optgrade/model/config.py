@@ -116,8 +116,8 @@ def parse_config(text: str) -> Config:
     zone = top.value("timezone", _zone, ZoneInfo("UTC"))
     late, limits = _late(top, Late()), _limits(top, Limits())
     listed = top.section("assignments")
-    if not listed.items:
-        top.fail("assignments", "add at least one, with its exercises")
+    if "assignments" not in top.items:
+        top.fail("assignments", "is missing. Add `assignments:`, and list them below it")
     assignments = {name: _assignment(listed, name, zone, late, limits) for name in listed.items}
     unweighted = [name for name, settings in assignments.items() if settings.weight is None]
     if 0 < len(unweighted) < len(assignments):

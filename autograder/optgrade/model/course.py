@@ -55,7 +55,8 @@ class Course:
 
     def settings(self, name: str) -> Settings:
         if name not in self.config.assignments:
-            raise UserError(f"There is no assignment {name!r}. {FILE} has: {', '.join(self.config.assignments)}.")
+            known = ", ".join(self.config.assignments) or "none"
+            raise UserError(f"There is no assignment {name!r}. {FILE} has: {known}.")
         return self.config.assignments[name]
 
     def solutions(self, name: str) -> Path:

@@ -36,16 +36,21 @@ def with_values(text: str, values: dict[Any, str]) -> str:
 def with_assignment(text: str, name: str, entry: list[str]) -> str:
     """Adds an assignment below the last one. `entry` has the lines under its name."""
     assignments = top_nodes(text)["assignments"]
-    if assignments.flow_style:
+    if getattr(assignments, "flow_style", False):
         raise UserError(f"{FILE}: write each assignment on lines of its own, so that one can be added below them.")
     lines = text.splitlines()
-    indent = " " * assignments.value[0][0].start_mark.column
+    indent = " " * (assignments.value[0][0].start_mark.column if assignments.value else 2)
     end = assignments.end_mark.line + (assignments.end_mark.column > 0)
     while not lines[end - 1].strip() or lines[end - 1].startswith("#"):  # these belong to the next key
         end -= 1
     lines[end:end] = ["", f"{indent}{name}:", *(f"{indent}  {line}" for line in entry)]
     newline = "\r\n" if "\r\n" in text else "\n"
     return newline.join(lines) + newline
+
+
+def without_assignments(text: str) -> str:
+    emptied = with_values(text, {top_nodes(text)["assignments"]: ""})
+    return re.sub(r"(?m)^ +(\r?\n|\Z)", "", emptied)  # the indentation of the first one
 
 
 def save(course: Path, text: str) -> None:

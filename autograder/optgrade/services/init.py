@@ -6,6 +6,7 @@ from importlib import metadata, resources
 from pathlib import Path
 
 from optgrade.errors import UserError
+from optgrade.model import config, settings_text
 from optgrade.model.section import FILE
 
 FOLDERS = ("solutions", "assignments", "data")
@@ -13,8 +14,8 @@ CLUTTER = shutil.ignore_patterns("__pycache__", ".*_cache", ".ipynb_checkpoints"
 GUIDES = {"README.md": "README.md.in", ".gitignore": "gitignore.in"}
 
 
-def init(folder: Path, course: Path | None = None) -> Path:
-    """Copies no marks and no earlier terms. Returns the course that was copied."""
+def init(folder: Path, course: Path | None = None, *, empty: bool = False) -> Path:
+    """Copies no marks and no earlier terms; if `empty`, only the settings. Returns the course that was copied."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder. Name a new one.")
     source = (course or _stock_course()).resolve()
@@ -26,9 +27,11 @@ def init(folder: Path, course: Path | None = None) -> Path:
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as temporary:
         draft = Path(temporary)
         for name in FOLDERS:
-            if (source / name).is_dir():
+            if (source / name).is_dir() and not empty:
                 shutil.copytree(source / name, draft / name, ignore=CLUTTER)
         shutil.copy(source / FILE, draft)
+        if empty:
+            settings_text.save(draft, settings_text.without_assignments(config.read_text(draft)))
         for name, template in GUIDES.items():
             (draft / name).write_bytes((resources.files("optgrade.authoring") / "course" / template).read_bytes())
         for path in list(draft.iterdir()):

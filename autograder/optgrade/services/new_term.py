@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
@@ -37,9 +38,14 @@ def is_mid_term(course: Course) -> bool:
     return begun and any(due and due > now for due in deadlines)
 
 
-def new_term(course: Course, name: str, start: str) -> NewTerm:
-    old, name = course.config, name.strip()
-    unused = old.seed == config.SHIPPED_SEED and not _has_marks(course, old.term)
+def is_unused(course: Course) -> bool:
+    """The term has the example seed and no marks, so a new one may take its place and its name."""
+    return course.config.seed == config.SHIPPED_SEED and not _has_marks(course, course.config.term)
+
+
+def new_term(course: Course, name: str, start: str, confirm: Callable[[], object] = lambda: None) -> NewTerm:
+    """`confirm` is called before a term that is still running is ended. It raises to stop that."""
+    old, name, unused = course.config, name.strip(), is_unused(course)
     if not name or not name.isprintable():
         raise UserError("Give the term a name, such as 2027-autumn.")
     if name.casefold() == old.term.casefold() and not unused:
@@ -53,6 +59,8 @@ def new_term(course: Course, name: str, start: str) -> NewTerm:
         first_day = parse_date(start, old.zone)
     except ValueError as error:
         raise UserError(f"--start: {error}.") from None
+    if is_mid_term(course):
+        confirm()
 
     text = _settings_for(course, name, first_day)
     new = Course(course.root, text)

@@ -16,6 +16,7 @@ from optgrade.model.course import Course, Pack
 from optgrade.outputs import Outputs, check, commit
 from optgrade.packaging.archive import source_of, zipped
 from optgrade.packaging.nbgrader.course import NbgraderCourse
+from optgrade.services.new_term import is_unused
 from optgrade.services.verify import record_versions, stale_files
 
 ZIPS = ("student.zip", "autograder.zip")
@@ -68,9 +69,10 @@ def _releasable(course: Course, names: list[str], out: Path) -> dict[str, Pack]:
         raise UserError(f"{out} is among the course's own files. Name another folder with --out.")
     drawn = any((course.solutions(name) / "problems.py").exists() for name in names)
     if drawn and course.config.seed == config.SHIPPED_SEED:
+        term = course.config.term if is_unused(course) else "NEW-NAME"
         raise UserError(
             "Nothing was released: everyone with a copy of optgrade has the example seed, and so the hidden instances. "
-            f"Draw your own with `optgrade new-term {course.config.term} --start {course.config.start:%Y-%m-%d}`."
+            f"Draw your own with `optgrade new-term {term} --start {course.config.start:%Y-%m-%d}`."
         )
     packs = {name: current_pack(course, name, save=False) for name in names}
     if stale := [line for pack in packs.values() for line in stale_files(course, pack)]:
