@@ -35,22 +35,32 @@ def with_values(text: str, values: dict[Any, str]) -> str:
 
 def with_assignment(text: str, name: str, entry: list[str]) -> str:
     """Adds an assignment below the last one. `entry` has the lines under its name."""
-    assignments = top_nodes(text)["assignments"]
-    if getattr(assignments, "flow_style", False):
-        raise UserError(f"{FILE}: write each assignment on lines of its own, so that one can be added below them.")
-    lines = text.splitlines()
-    indent = " " * (assignments.value[0][0].start_mark.column if assignments.value else 2)
-    end = assignments.end_mark.line + (assignments.end_mark.column > 0)
-    while not lines[end - 1].strip() or lines[end - 1].startswith("#"):  # these belong to the next key
-        end -= 1
-    lines[end:end] = ["", f"{indent}{name}:", *(f"{indent}  {line}" for line in entry)]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return newline.join(lines) + newline
+    listed, place = _assignments(text)
+    indent = " " * (listed[0][0].start_mark.column if listed else 2)
+    added = ["", f"{indent}{name}:", *(f"{indent}  {line}" for line in entry)]
+    return _with_lines(text, slice(place.stop, place.stop), added)
 
 
 def without_assignments(text: str) -> str:
-    emptied = with_values(text, {top_nodes(text)["assignments"]: ""})
-    return re.sub(r"(?m)^ +(\r?\n|\Z)", "", emptied)  # the indentation of the first one
+    return _with_lines(text, _assignments(text)[1], [])
+
+
+def _assignments(text: str) -> tuple[Any, slice]:
+    """Their nodes, and their lines below `assignments:`."""
+    top, lines = YAML(typ="base").compose(text), text.splitlines()
+    key, listed = next(pair for pair in top.value if plain_key(pair[0].value) == "assignments")
+    if getattr(listed, "flow_style", False):
+        raise UserError(f"{FILE}: write each assignment on lines of its own, so that one can be added below them.")
+    end = listed.end_mark.line + (listed.end_mark.column > 0)
+    while not lines[end - 1].strip() or lines[end - 1].startswith("#"):  # these belong to the next key
+        end -= 1
+    return listed.value, slice(key.start_mark.line + 1, end)
+
+
+def _with_lines(text: str, place: slice, new: list[str]) -> str:
+    lines, newline = text.splitlines(), "\r\n" if "\r\n" in text else "\n"
+    lines[place] = new
+    return newline.join(lines) + newline
 
 
 def save(course: Path, text: str) -> None:
