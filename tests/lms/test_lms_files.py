@@ -185,6 +185,7 @@ def test_an_excuse_in_the_canvas_export_covers_work_that_was_handed_in(staff):
     assert "4103" not in staff.text("samples/upload/canvas-grades.csv")
     assert not any("4103" in name for name in uploaded(staff, "canvas-feedback.zip"))
 
+    assert "excused in the LMS" in staff.refused("excuse", "samples", "4103", "--undo", "--reason", "r")
     staff.run("grade", "samples", *staff.roster(made_up.canvas_export([NORA, ZOE], "samples")))
     assert staff.marks("samples") == {"4101": 10, "4103": 10}
 

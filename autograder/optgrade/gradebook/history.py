@@ -20,13 +20,14 @@ def histories(book: Gradebook, assignment: str, submitter: str | None = None) ->
     withdrawn = {(decision.student, decision.subject) for decision in withdrawals(decisions)}
     found: dict[str, History] = {}
     for id, history in book.submissions.histories(assignment, submitter).items():
-        if left := [stored for stored in history if not withdrawn or (id, stored.key) not in withdrawn]:
+        left = [stored for stored in history if not withdrawn or (id, stored.key) not in withdrawn]
+        if left:
             found[id] = left
     return found
 
 
 def withdrawals(decisions: Iterable[Decision]) -> list[Decision]:
-    """Those in force."""
+    """The withdrawals that have not been taken back."""
     by_student: dict[str, list[Decision]] = {}
     for decision in decisions:
         if decision.kind is Kind.WITHDRAWAL:
@@ -35,7 +36,7 @@ def withdrawals(decisions: Iterable[Decision]) -> list[Decision]:
 
 
 def has_code(stored: StoredSubmission) -> bool:
-    """It may have, until it is graded."""
+    """One that is not graded yet is taken to have code."""
     return stored.summary is None or stored.summary.status not in NO_CODE
 
 
@@ -71,7 +72,9 @@ def remarks(history: History, out_of: float) -> Iterator[str]:
         lack = "is the untouched stub" if has_code(latest) else f"has no code to mark ({latest.summary.status})"
         yield f"What was handed in later {lack}, so this work counts."
     best = max(map(_total, history))
-    if counts.summary and best > 0 and (counts.summary.total is None or best - _total(counts) >= LARGE_DROP * out_of):
+    if counts.summary is None or best <= 0:
+        return
+    if counts.summary.total is None or best - _total(counts) >= LARGE_DROP * out_of:
         yield f"An earlier submission scored {best:g}."
 
 

@@ -90,7 +90,7 @@ class Students:
         keys = {student.key for student in students.values() if student.number not in gone}
         for participant, ids in participants:
             known = students.get(participant.student)
-            # They go by what their work goes by, once there is any.
+            # A student keeps their key from another assignment, unless this is their first work, whose id then serves.
             if known and participant.student in elsewhere and (elsewhere[known.number] or not participant.submitter):
                 key = known.key
             else:
@@ -141,7 +141,8 @@ def find(participants: Iterable[Participant], typed: str) -> Participant:
         by_name[_name_parts(participant.name)].append(participant)
     by_name.pop((), None)
     fitting = by_id.get(typed.casefold()) or by_name.get(_name_parts(typed), [])
-    match [participant for participant in fitting if typed in participant.ids] or fitting:
+    in_the_same_case = [participant for participant in fitting if typed in participant.ids]
+    match in_the_same_case or fitting:
         case [participant]:
             return participant
         case []:

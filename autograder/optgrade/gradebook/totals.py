@@ -21,7 +21,9 @@ def graded_policies(book: Gradebook) -> list[Policy]:
 def weights(policies: Sequence[Policy]) -> dict[str, float]:
     """With no weight in grading.yml, each assignment weighs its points."""
     weighted = any(policy.weight is not None for policy in policies)
-    return {each.assignment: (each.weight or 0) if weighted and each.out_of else each.out_of for each in policies}
+    if not weighted:
+        return {each.assignment: each.out_of for each in policies}
+    return {each.assignment: (each.weight or 0) if each.out_of else 0 for each in policies}
 
 
 def term_marks(book: Gradebook) -> list[TermMark]:

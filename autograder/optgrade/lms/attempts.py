@@ -28,7 +28,8 @@ def _latest(attempts: list[SubmittedFiles], system: System, context: Context) ->
         files = [replace(file, name=f"{attempt.label}/{file.name}") for attempt, own in attempts for file in own]
         note = f"The order of its {len(attempts)} attempts is unknown: check that the right file was graded."
         return _noted(attempts[-1][0], note), files
-    (submission, files), *earlier = sorted(attempts, key=lambda attempt: attempt[0].submitted or 0, reverse=True)
+    newest_first = sorted(attempts, key=lambda attempt: attempt[0].submitted or 0, reverse=True)
+    (submission, files), *earlier = newest_first
     notes = [f"The latest of {len(attempts)} attempts counts."]
     for before, older_files in earlier:
         names = {file.name for file in files}
@@ -51,7 +52,8 @@ def one_per_id(
     by_id = grouped((submission.id, (place, submission, files)) for place, (submission, files) in found)
     for same_id in by_id.values():
         lms = next((submission.lms for _, submission, _ in same_id if submission.lms), None)
-        if downloads := [(submission, files) for _, submission, files in same_id if submission.lms == lms]:
+        downloads = [(submission, files) for _, submission, files in same_id if submission.lms == lms]
+        if downloads:
             joined.append(_newest(downloads))
         # A plain name proves nothing: it may be one student twice, or two students.
         places = [place for place, _, _ in same_id]

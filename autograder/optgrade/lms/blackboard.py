@@ -104,7 +104,9 @@ def _export(sheet: Sheet) -> Roster | None:
         lost_zeros = handed_in.isdigit() and id_key(handed_in) == row.ids[0]
         cells[titles[user]] = handed_in if lost_zeros else row.cells[user]
         cells[column.header] = score.replace(".", ",") if decimal_comma else score
-        return cells | _comment_cells(sheet, row, mark) if takes_comments and len(graded) == 1 else cells
+        if takes_comments and len(graded) == 1:
+            cells |= _comment_cells(sheet, row, mark)
+        return cells
 
     columns = [
         Column(index, header[0], header["title"], header["points"] or "")

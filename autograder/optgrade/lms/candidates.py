@@ -93,7 +93,8 @@ class RosterIndex:
             rest = squashed("".join(parts[:position] + parts[position + 1 :]))
             unmistakable = len(part) > 4 and any(map(str.isdigit, part))
             for row in self.ids.get(id_key(part), []):
-                if rest in name_keys(row.name) if row.name else unmistakable:
+                fits = rest in name_keys(row.name) if row.name else unmistakable
+                if fits:
                     yield row
 
     def _members(self, submission: Submission) -> list[RosterRow]:

@@ -140,9 +140,12 @@ class _Reader:
             strays = Folder("", [entry for entry in folder.entries if entry.name not in found])
             others = strays.items()
             is_most = len({name.partition("/")[0] for name in found}) > len(others)
-            if is_most or (len(others) <= FEW and not any(map(self.context.is_work, others.values()))):
+            if is_most or self._is_only_paperwork(others):
                 return Download(latest_attempts(files, system, self.context), [each.name for each in strays.entries])
         return None
+
+    def _is_only_paperwork(self, items: dict[str, list[Entry]]) -> bool:
+        return len(items) <= FEW and not any(map(self.context.is_work, items.values()))
 
     def _open(self, entry: Entry, path: Path | None) -> Folder | None:
         """None if it cannot be opened: that is for whoever grades it to report."""

@@ -6,10 +6,11 @@ from optgrade.model.submissions import Submission
 
 
 def lasting_ids(match: Match) -> list[tuple[str, str]]:
-    """Each id after the LMS that it belongs to, which is "" for one that anybody may use. The surest come first."""
+    """Pairs of an LMS and an id in it, the surest first. The LMS is "" for a login, an email or a name."""
     ids = []
     if match.row:
-        ids += [match.row.account] if match.row.account else []
+        if match.row.account:
+            ids.append(match.row.account)
         ids += [("", id) for id in match.row.public_ids]
     submission = match.submission
     if submission and submission.id == match.student and not submission.pulled:  # not a group's, and no made-up id

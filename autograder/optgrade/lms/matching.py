@@ -39,7 +39,7 @@ def match_students(submissions: Sequence[Submission], roster: Roster | None, *, 
 
 
 def _without_replaced(candidates: list[Candidates], zone: ZoneInfo) -> list[Candidates]:
-    """Work may have come from one LMS both by a pull and by a download. The newer counts, and else the pulled."""
+    """Work may have come from one LMS both by a pull and by a download. The pulled counts unless it is older."""
     pulled = {row: found for found in candidates if found.submission.pulled for row in found.owners}
     # What was pulled for a group since dissolved, or under a pseudonym, is no longer anybody's.
     replaced = {found for found in candidates if found.submission.pulled and not found.owners}

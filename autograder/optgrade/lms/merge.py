@@ -120,7 +120,7 @@ def _told_apart(one: RosterRow, other: RosterRow, same_columns: bool) -> bool:
 
 
 def _section(row: RosterRow) -> str | int:
-    """Where none is named, those who came in one file: Moodle's worksheet for one group does not name it."""
+    """With no section named, each file counts as one: Moodle's worksheet for one group does not name the group."""
     return row.section or row.group or row.listing
 
 

@@ -93,7 +93,7 @@ class Roster:
         return fitting[0]
 
     def excused(self, *, assignment: str, title: str, column: str | None) -> set[RosterRow]:
-        """Those whom the export excuses from the assignment. What a pull has said of a student goes first."""
+        """The students whom the export excuses from the assignment. Those who were pulled go by the pull instead."""
         try:
             marks = self.column(assignment=assignment, title=title, column=column)
         except UserError:  # it is reported when the grade file is written

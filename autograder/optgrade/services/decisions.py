@@ -107,6 +107,8 @@ def excuse(
     decisions = []
     for participant in map(marks.find, students):
         if undo and not any(each.kind is Kind.EXCUSE for each in in_force(marks.decisions(participant))):
+            if participant.excused:
+                raise UserError(f"{participant.key} is excused in the LMS. Lift it there, then pull or export again.")
             raise UserError(f"{participant.key} has not been excused here, so there is nothing to undo.")
         decisions.append(signature.decide(Kind.EXCUSE, participant.key, undoes=undo))
     return record(term, assignment, decisions)

@@ -54,7 +54,8 @@ def pull(term: Term, name: str, progress: Progress) -> Pulled:
     rows.sort(key=lambda row: row.ids)
     roster = PulledRoster(link.lms, rows, link.assignment.anonymous, link.assignment.one_mark_per_group)
     content = json.encode(roster)
-    if content not in [given for assignment, _, given in book.rosters() if assignment == name][-1:]:
+    earlier = [given for assignment, _, given in book.rosters() if assignment == name]
+    if not earlier or content != earlier[-1]:
         book.add_roster(name, link.lms, content)
         term.stale.update(book.assignments())
     book.set(name, PULLED, link.assignment.id)

@@ -17,7 +17,7 @@ _read_roster = lru_cache(maxsize=64)(lms.read_roster)  # every assignment reads 
 
 
 class _Merged(Struct):
-    """It is stored, since reading and merging a term of rosters would slow down every command."""
+    """The merged rows. They are stored, since reading and merging a term of rosters would slow down every command."""
 
     rows: list[RosterRow]
     form: int  # the position of the roster whose columns the rows have
@@ -47,7 +47,9 @@ def merged_roster(book: Gradebook, policy: Policy, submitters: Collection[str]) 
     wanted = {lms.squashed(title) for title in ([column] if column else [name, policy.title])}
     columns = roster.grades.columns if roster.grades else ()
     named = [each.header for each in columns if wanted & {lms.squashed(each.title), lms.squashed(each.header)}]
-    return (roster, named[0]) if len(named) == 1 else (dataclasses.replace(roster, grades=None), None)
+    if len(named) != 1:
+        return dataclasses.replace(roster, grades=None), None
+    return roster, named[0]
 
 
 def _merge(given: list[tuple[str, str, bytes]], name: str, submitters: Collection[str]) -> _Merged:
