@@ -25,6 +25,8 @@ RIGHT = {
     "halve": "def halve(rows):\n    for row in rows:\n        row /= 2",
     "scaled": "def scaled(f, k):\n    if k < 0:\n        raise ValueError\n    return lambda x: k * f(x)",
     "solve": "def solve(A, b):\n    return np.linalg.inv(A) @ b",
+    "lowest": "def lowest(f, points):\n    with np.errstate(all='raise'):\n        return min(points.tolist(), key=f)",
+    "doubled": "def doubled(x):\n    return 2 * x",
     "rate": "rate = 1 / 4",
     "greet": "def greet(name):\n    print('Hello,', name)",
     "by_age": "def by_age(people):\n    people.sort(key=lambda person: person['age'])",
@@ -35,6 +37,7 @@ RIGHT = {
 }
 CHECKS = """
 import numpy as np, pytest
+from optkit.checks import Portable
 DATA = [np.array([2.0]), np.array([4.0])]
 
 @pytest.fixture
@@ -79,6 +82,14 @@ def test_scaled(scaled):
 def test_solve(solve):
     assert solve(2 * np.eye(2), np.ones(2)) == pytest.approx([0.5, 0.5])
 
+def test_lowest(lowest):
+    distance = Portable(lambda x, centre: np.abs(x - centre).sum(), centre=np.ones(2))
+    f = Portable(lambda x, of: np.log(of(x)), of=distance).within(50, "cost")
+    assert lowest(f, np.array([[0, 3], [1, 1], [2, 1]])) == [1, 1] and f.calls == 3
+
+def test_doubled(doubled):
+    assert [each.item() for each in (doubled(DATA[0]), doubled(DATA[1]))] == [4, 8]
+
 def test_greet(greet, capsys):
     for name in ("Ada", "x" * 3000):
         greet(name)
@@ -119,6 +130,8 @@ assignments:
       halve: {points: 1, in_place: true}
       scaled: 1
       solve: {points: 1, forbid: [numpy.linalg.solve, scipy, loops], require: [numpy.linalg.inv]}
+      lowest: 1
+      doubled: 1
       rate: 1
       greet: 1
       by_age: 1
@@ -151,6 +164,13 @@ WRONG = [
     ("solve", "def solve(A, b):\n    from scipy.linalg import solve as s\n    return s(A, b)", "may not use scipy"),
     ("solve", "def solve(A, b):\n    return [r @ b for r in np.linalg.inv(A)]", "may not use loops"),
     ("solve", "def solve(A, b):\n    np.linalg.inv\n    return b / 2", "must use numpy.linalg.inv"),
+    ("lowest", "def lowest(f, points):\n    while True:\n        f(points[0])", "cost more than 50 times"),
+    (
+        "lowest",
+        "def lowest(f, points):\n    for _ in range(99):\n        try: f(points[0])\n        except: pass",
+        "It called cost more than 50",
+    ),
+    ("doubled", "out = np.zeros(1)\ndef doubled(x):\n    return np.multiply(x, 2, out)", "doubled([4.0])"),
     ("rate", 'rate = 0.5\ncheck("rate")\nrate = 0.25', "Returned: 0.5"),
     ("greet", "def greet(name):\n    print('Bye,', name)", "Bye, Ada"),
     ("stack", RIGHT["stack"].replace("push = list.append", "push = __eq__ = lambda *_: True"), "<lambda>(1)"),

@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 
 
 def measure(command: Sequence[object], folder: Path = ROOT) -> Cost:
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}  # as a user's would be
     before, started, peak = os.times(), time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)

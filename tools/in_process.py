@@ -23,7 +23,6 @@ from optkit.settings import Limits, Notebook
 from optkit.student.kernel import UNKNOWN
 from optkit.values.codec import MB
 from optkit.values.faults import Fault
-from optkit.values.functions import Portable, assemble
 from optkit.values.line import ROOT
 
 
@@ -44,13 +43,11 @@ class DirectSession(Session):
         guest = self.host.guest
         args, kwargs = tuple(map(_copy, args)), {key: _copy(value) for key, value in kwargs.items()}
         with redirect_stdout(guest.output):
-            value, same, fault, changes, printed = guest.perform(number, name, operation, args, kwargs, lent, limit)
+            value, same, fault, changes, printed, _ = guest.perform(number, name, operation, args, kwargs, lent, limit)
         return Reply(value, same, fault and Fault(*fault), tuple(changes), printed)
 
 
 def _copy(argument: Any) -> Any:
-    if isinstance(argument, Portable):
-        return assemble(*argument.recipe)
     return argument.copy() if isinstance(argument, np.ndarray) else argument
 
 

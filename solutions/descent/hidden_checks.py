@@ -28,7 +28,7 @@ from steps import (
 )
 from stopping import EDGES, assert_default_max_iter
 
-from optkit.checks import Counted, Portable, assert_close, illustrated, judged_by, matrix, suspecting, vector
+from optkit.checks import Counted, Portable, assert_close, illustrated, judged_by, matrix, show, suspecting, vector
 
 EXACT = "An exact formula errs only in the last digits, where finite differences and rounded values err by more."
 UNCHECKED = "A step is taken without making sure that f falls. Even a damped step can be too long."
@@ -43,11 +43,11 @@ RECOVERY_STEPS = 40  # as the lesson says; a λ that is merely halved at each st
 
 
 def gradient_at(grad, point):
-    return vector(grad(point.theta, **point.options), 2, "the gradient")
+    return vector(grad.once(point.theta, **point.options), 2, "the gradient")
 
 
 def hessian_at(hessian, point):
-    return matrix(hessian(point.theta, **point.options), 2, 2, "the Hessian")
+    return matrix(hessian.once(point.theta, **point.options), 2, 2, "the Hessian")
 
 
 def test_grad_first(grad, point):
@@ -78,6 +78,21 @@ def test_grad_tiny(grad, tiny):
     """Leaves a tiny derivative as it is."""
     gradient = vector(grad(np.array([3.0, 2.0]), a=3 - tiny, b=0.0), 2, "the gradient")
     assert_close(gradient[0], 2 * tiny, "the derivative by θ₀", tol=abs(tiny) / 4)
+
+
+def assert_keeps_its_result(answer, *functions):
+    """One array, filled anew by each call, would make all the rows of a path the same."""
+    earlier = answer(*functions, np.array([3.0, 2.0]))
+    as_returned = show(earlier)
+    answer(*functions, np.array([-1.0, 0.5]))
+    with judged_by(None), suspecting("Every call fills and returns the same array. Make a new one in each call."):
+        assert show(earlier) == as_returned, f"This call changes what the one before returned, to {show(earlier)}."
+
+
+@pytest.mark.weight(0.2)
+def test_grad_keeps_its_result(grad):
+    """Leaves the result of an earlier call as it was."""
+    assert_keeps_its_result(grad)
 
 
 def test_hessian_diagonal(hessian, point):
@@ -112,6 +127,12 @@ def test_hessian_tiny(hessian, tiny):
     assert_close(H[1], [-12 * tiny, 2 * tiny], "row 1 of the Hessian", tol=tiny / 4)
 
 
+@pytest.mark.weight(0.2)
+def test_hessian_keeps_its_result(hessian):
+    """Leaves the result of an earlier call as it was."""
+    assert_keeps_its_result(hessian)
+
+
 def test_numerical_grad(numerical_grad, probe):
     """Gives the central differences for the given h, in any dimension, and for integers too."""
     n = len(probe.theta)
@@ -129,11 +150,17 @@ def test_numerical_grad_tiny(numerical_grad, tiny):
     assert_close(estimate, [tiny, -2 * tiny], "the estimate", tol=tiny / 100)
 
 
+@pytest.mark.weight(0.05)
+def test_numerical_grad_keeps_its_result(numerical_grad):
+    """Leaves the result of an earlier call as it was."""
+    assert_keeps_its_result(numerical_grad, Counted(square, 80))
+
+
 # The line search
 
 
 def assert_first_acceptable(armijo, ray):
-    step = as_step(armijo(Counted(ray.f, 1500), ray.theta, ray.d, ray.g, **ray.options))
+    step = as_step(armijo(ray.f.within(1500, "f"), ray.theta, ray.d, ray.g, **ray.options))
     if abs(step / ray.step - 1) <= 1e-9:
         return
     with illustrated(drawings.line_search, ray, step):
@@ -207,7 +234,7 @@ def test_armijo_refuses(armijo, d):
 def path_from(method, run):
     """The path whose steps are to be judged. The feedback draws it if an assertion in the block fails."""
     path = run.path_of(method)
-    has_start = np.allclose(path[0], run.theta0, rtol=1e-14, atol=0)  # other checks charge for leaving out theta0
+    has_start = (abs(path[0] - run.theta0) <= 1e-14 * abs(run.theta0)).all()  # other checks charge for leaving it out
     with illustrated(drawings.paths, run, path):
         yield path if has_start else np.vstack([run.theta0, path])
 

@@ -27,7 +27,7 @@
 #   position, and optional ones by name.
 # - Inputs are NumPy arrays, in any dimension $n \ge 1$ unless the exercise fixes it. They may hold signed
 #   integers, and they must be left unchanged. So must the arrays that `grad_f` and `hess_f` return: they may be
-#   their owner's only copy.
+#   their owner's only copy. What you return is the caller's to keep, so a later call must not overwrite it.
 # - In what you return, a list or tuple counts as an array, a one-element array as a number, and an array of shape
 #   $(n, 1)$ or $(1, n)$ as a vector. A right result in another form, or with a changed input, keeps at most 70%.
 # - An answer that lacks its exercise's central idea, such as a damped method with no damping, earns at most 40%.

@@ -23,6 +23,10 @@ GRAD = {
     "This is minus the gradient. The gradient points uphill; the methods supply the minus sign.": {
         "return np": "return -np"
     },
+    "Every call fills and returns the same array. Make a new one in each call.": {
+        "return np.array(": "out = vars(grad).setdefault('out', np.zeros(2))\n    out[:] = (",
+        "x**2)])": "x**2)])\n    return out",
+    },
     "The components are swapped: the derivative by θ₀ comes first.": {"x**2)])": "x**2)])[::-1]"},
 }
 

@@ -1,10 +1,13 @@
 """The term's hidden instances. Those on which rounding could change a right answer's decisions are redrawn."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from properties import FUNCTIONS_TAKEN, Landscape, Run, upright
 from steps import armijo_margins, newton_steps
+
+from optkit.checks import Portable
 
 CLEAR = 1e-6  # the least relative distance of any decision from a tie
 
@@ -55,6 +58,10 @@ class Probe:
         return np.sin(self.waves @ theta + 1).sum()
 
 
+def _with_hole(theta, f, start, hole, value):
+    return value if hole[0] < np.linalg.norm(theta - start) < hole[1] else f(theta)
+
+
 @dataclass(frozen=True)
 class Ray:
     """A call of armijo. At distances from theta within `hole`, f has the value `in_hole`."""
@@ -68,10 +75,11 @@ class Ray:
     in_hole: str = "nan"  # as text, since JSON has no such numbers
     step: float = 0.0
 
-    def f(self, theta):
-        if self.hole and self.hole[0] < np.linalg.norm(theta - self.theta) < self.hole[1]:
-            return np.float64(self.in_hole)
-        return self.cost.f(theta)
+    @cached_property
+    def f(self):
+        if not self.hole:
+            return self.cost.f
+        return Portable(_with_hole, f=self.cost.f, start=self.theta, hole=self.hole, value=np.float64(self.in_hole))
 
     @property
     def rho(self):

@@ -104,7 +104,9 @@ ENCLOSING_BALL = {
         {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][0] - z)"},
         {RADIUS: "np.linalg.norm(X[mu.value > 1e-12][-1] - z)"},
     ],
-    "It fails on a single point, whose ball has radius 0.": {RADIUS: f"{RADIUS} if len(X) > 1 else np.nan"},
+    "It fails on a single point, whose r² is 0. A solver's can come out slightly below that.": {
+        RADIUS: "np.sqrt(problem.value)"
+    },
     "The code assumes two dimensions. Use every column of X.": {
         "np.sum(X**2, axis=1)": "(X[:, 0] ** 2 + X[:, 1] ** 2)"
     },

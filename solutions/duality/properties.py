@@ -43,6 +43,8 @@ class Returned:
         wanted = [length or 1 for length in self._lengths.values()]
         items = [*result, *[None] * (len(wanted) - len(result))]
         sizes = [_size(item) for item in items]
+        if sizes == wanted:
+            return items
 
         def fits(order):
             return sum(sizes[position] == size for position, size in zip(order, wanted, strict=True))

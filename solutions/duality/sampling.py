@@ -14,6 +14,7 @@ from screening import (
     free_radius_is_easy,
     on_boundary,
     projection_is_easy,
+    root_needs_a_guard,
     slacks_are_easy,
 )
 
@@ -93,9 +94,11 @@ class Sampler:
         case = _support_in_the_middle(case)
         return case if self._fair(case) else None
 
+    @until_accepted
     def single_point(self, dimension):
         point = self.rng.uniform(-1.5, 1.5, dimension).round(2)
-        return Ball(point[None], None, z=point, r=0.0, mu=np.ones(1))
+        case = Ball(point[None], None, z=point, r=0.0, mu=np.ones(1))
+        return case if root_needs_a_guard(case) else None
 
     @until_accepted
     def soft_ball_with_free_radius(self, points, dimension, outside):

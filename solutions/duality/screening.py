@@ -92,6 +92,11 @@ def slacks_are_easy(case, reference):
     return _all_pass(judge, _ways_to_a_ball(case, reference))
 
 
+def root_needs_a_guard(case):
+    """Whether the dual's value, r², comes out below 0 in each solver that rounds it. HiGHS finds it exactly."""
+    return all(_solve_dual(case.X, None, solver=solver)[0] < 0 for solver in (cp.OSQP, *CONIC))
+
+
 def on_boundary(case):
     return np.abs(case.excess(case.z, case.r)) < NOISE
 
@@ -138,10 +143,14 @@ def _dual_projection(c, A, b, gram, **options):
     return c - mu.value @ A, mu.value
 
 
-def _dual_ball(X, C, gram=False, **options):
+def _solve_dual(X, C, gram=False, **options):
     mu = cp.Variable(len(X))
     constraints = [mu >= 0, cp.sum(mu) == 1, *([mu <= C] if C else [])]
-    _solve(cp.Maximize(mu @ np.sum(X**2, axis=1) - _squared_length(X, mu, gram)), constraints, options)
+    return _solve(cp.Maximize(mu @ np.sum(X**2, axis=1) - _squared_length(X, mu, gram)), constraints, options), mu
+
+
+def _dual_ball(X, C, **options):
+    _, mu = _solve_dual(X, C, **options)
     z = mu.value @ X
     squared = np.sum((X - z) ** 2, axis=1)
     R = np.sort(squared)[-1 - int(1 / C if C else 0)]  # the ball shrinks until more than 1/C points would be fined

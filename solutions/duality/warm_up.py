@@ -3,12 +3,19 @@
 Student code can find this text in memory, so it holds nothing of the exercises.
 """
 
+import functools
+import importlib.util
+
 import cvxpy as cp
 import highspy  # noqa: F401  (imported, but it solves nothing yet: a fork would lose its threads)
 import numpy as np
 import scipy.optimize  # noqa: F401  (some answers use it, and it takes longer to import than to grade them)
 
-for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS):
-    x = cp.Variable(2)
-    cone = [cp.norm(x) <= 2, cp.sum(cp.square(x)) <= 4] if solver in (cp.CLARABEL, cp.SCS) else []
-    cp.Problem(cp.Minimize(cp.sum_squares(x - 1)), [np.eye(2) @ x <= 1, cp.sum(x) == 1, *cone]).solve(solver)
+# On every solve, CVXPY searches the disk for each solver that is not installed.
+importlib.util.find_spec = functools.cache(importlib.util.find_spec)
+
+for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS) * 2:  # Python tunes its code to the first few runs
+    x, level = cp.Variable(2), cp.Variable(nonneg=True)
+    cone = [cp.norm(x) <= 2, cp.sum(cp.square(x)) <= 4 + level] if solver in (cp.CLARABEL, cp.SCS) else []
+    gain = x @ np.ones(2) - cp.sum_squares(x - 1) / 2 - 3 * cp.quad_form(x, np.eye(2)) - level
+    cp.Problem(cp.Maximize(gain), [np.eye(2) @ x <= 1, cp.sum(x) == 1, *cone]).solve(solver)

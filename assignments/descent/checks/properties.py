@@ -1,15 +1,16 @@
 """Costs to try the methods on, and what the lesson states about every path."""
 
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 import numpy as np
 
-from optkit.checks import Counted, assert_close, forgive, judged_by, matrix, number, show
+from optkit.checks import Counted, Portable, assert_close, forgive, judged_by, matrix, number, show
 
 # Functions of one variable: the value, then the first and second derivatives. Each is written so that it is
 # exactly 0 at its minimum, where rounding would otherwise hide the last decreases from a line search.
 PROFILES = {
-    "bowl": (lambda u: u * u / 2, lambda u: u, np.ones_like),
+    "bowl": (lambda u: u * u / 2, lambda u: u, lambda u: np.ones_like(u)),
     "quartic": (lambda u: u**4 / 4, lambda u: u**3, lambda u: 3 * u * u),
     "wells": (lambda u: (u * u - 1) ** 2 / 4, lambda u: u * (u * u - 1), lambda u: 3 * u * u - 1),
     "funnel": (lambda u: u * u / (1 + np.hypot(1, u)), lambda u: u / np.hypot(1, u), lambda u: np.hypot(1, u) ** -3),
@@ -25,6 +26,18 @@ FUNCTIONS_TAKEN = {
 DEFAULT_MAX_ITER = {"gradient_descent": 20000, "newton": 100, "momentum": 20000, "damped_newton": 200}
 
 
+def _value(theta, derivative, weights, mix, centre, base):
+    return derivative((theta - centre) @ mix.T) @ weights + base
+
+
+def _gradient(theta, derivative, weights, mix, centre):
+    return (derivative((theta - centre) @ mix.T) * weights) @ mix
+
+
+def _hessian(theta, derivative, weights, mix, centre):
+    return (mix.T * (derivative((theta - centre) @ mix.T) * weights)[..., None, :]) @ mix
+
+
 @dataclass(frozen=True)
 class Landscape:
     """The cost base + Σ weightᵢ · profile(uᵢ), with u = mix · (θ − centre). It takes a point, or a whole path."""
@@ -35,22 +48,28 @@ class Landscape:
     centre: np.ndarray
     base: float = 0.0
 
-    def f(self, theta):
-        return self._derivatives(0, theta) @ self.weights + self.base
+    @cached_property
+    def f(self):
+        return self._portable(_value, 0, base=self.base)
 
-    def grad_f(self, theta):
-        return (self._derivatives(1, theta) * self.weights) @ self.mix
+    @cached_property
+    def grad_f(self):
+        return self._portable(_gradient, 1)
 
-    def hess_f(self, theta):
-        return (self.mix.T * (self._derivatives(2, theta) * self.weights)[..., None, :]) @ self.mix
+    @cached_property
+    def hess_f(self):
+        return self._portable(_hessian, 2)
 
-    def _derivatives(self, order, theta):
-        return PROFILES[self.profile][order]((theta - self.centre) @ self.mix.T)
+    def _portable(self, function, order, **more):
+        """A method calls these thousands of times, and gains nothing by reading them: each of its steps is judged."""
+        derivative = Portable(PROFILES[self.profile][order])
+        return Portable(function, derivative=derivative, weights=self.weights, mix=self.mix, centre=self.centre, **more)
 
     def __str__(self):
         return f"{self.profile}{len(self.weights)}d"
 
 
+@cache
 def upright(profile, *weights, centre=0.0):
     """The cost Σ weightᵢ · profile(θᵢ − centre)."""
     return Landscape(profile, np.array(weights, float), np.eye(len(weights)), np.full(len(weights), centre))
@@ -74,10 +93,11 @@ class Run:
         enough = 40 if self.expected is None else 20 + 10 * len(self.expected)
         steps = min(self.options.get("max_iter", 200), enough)
         budgets = {"f": 2000 + 100 * steps, "grad_f": 500 + 50 * steps, "hess_f": 2000 + 100 * steps}
-        functions = [
-            Counted(getattr(self.cost, name), budgets[name], f"{self.cost}.{name}")
-            for name in FUNCTIONS_TAKEN[method.name]
-        ]
+        functions = []
+        for name in FUNCTIONS_TAKEN[method.name]:
+            function, budget, label = getattr(self.cost, name), budgets[name], f"{self.cost}.{name}"
+            is_secret = not isinstance(function, Portable)
+            functions.append(Counted(function, budget, label) if is_secret else function.within(budget, label))
         return as_path(method(*functions, self.theta0, **self.options), self.theta0)
 
     def gradient_norms(self, path):

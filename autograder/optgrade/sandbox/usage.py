@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -39,9 +40,11 @@ def fills_scratch(scratch: str, pid: int, limit: float) -> bool:
 
 
 def _unlinked_bytes(pid: int) -> int:
-    sizes = {}
-    with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
-        for descriptor in descriptors:
+    sizes, folder = {}, Path(f"/proc/{pid}/fd")
+    with suppress(OSError):
+        if folder.stat().st_size == OWN_DESCRIPTORS:  # newer kernels give their number here, which is far quicker
+            return 0
+        for descriptor in folder.iterdir():
             if int(descriptor.name) >= OWN_DESCRIPTORS:
                 with suppress(OSError):
                     file = descriptor.stat()

@@ -9,7 +9,8 @@ from optkit.hints.known import Mistake, mistakes_in
 from optkit.hints.symptoms import judged_by, suspecting
 from optkit.records import Picture
 from optkit.values import show
-from optkit.values.functions import Counted, Portable
+from optkit.values.functions import Counted
+from optkit.values.portable import Portable
 
 __all__ = [
     "Advice",

@@ -23,9 +23,9 @@ class Answer:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._calls.perform(self.name, "call", args, kwargs)
 
-    def once(self, *args: Any) -> Any:
+    def once(self, /, *args: Any, **kwargs: Any) -> Any:
         """A call on data that is made only once: later checks of the exercise share its reply."""
-        return self._calls.perform(self.name, "call", args, {}, once=True)
+        return self._calls.perform(self.name, "call", args, kwargs, once=True)
 
     def raises(self, kind: type[Exception], /, *args: Any, **kwargs: Any) -> bool:
         """Whether the call raises that exception. Any other exception fails the check."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
+from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT, RESULT
 from optkit.loading.session import INTERFERED, Reply, Session
 from optkit.records import printable
 from optkit.values import show
@@ -25,7 +25,7 @@ MAX_PRINTED = 100_000  # characters from one call, where a check reads them
 
 
 class Calls:
-    """A change that the student's code makes to an argument is made to the original too, until the case ends."""
+    """A change that the student's code makes to an argument or an earlier result is made here too, for the case."""
 
     def __init__(
         self,
@@ -62,12 +62,15 @@ class Calls:
         args, kwargs = self._with_counters(args, kwargs)
         self.history.append((name, operation, args, kwargs))
         self.reply = None
-        key = self.session.host.end.encode((name, args)) if once else b""
+        key = self.session.host.end.encode((name, args, kwargs)) if once else b""
         reply = self.shared.get(key) or self._request(name, operation, args, kwargs)
         self.reply = reply
         self.may_tell_more |= self.session.host.has_seen_inputs or key in self.shared
         if once and self.received < MB and not self.session.host.end.has_borrowed:
             self.shared[key] = reply
+        travellers = [each for each in (*args, *kwargs.values()) if type(each) is Counted and each.travels]
+        for counted, calls in zip(travellers, reply.counts, strict=False):
+            counted.calls = max(counted.calls, min(calls, counted.budget + 1))
         for counted in self._counted:
             counted.enforce_budget()
         for place, parameter, value in reply.changes:
@@ -82,13 +85,15 @@ class Calls:
 
     def close(self) -> None:
         self._is_over = True
+        self._inputs.clear()
         for value, before in reversed(self._originals.values()):
             updated(value, before)
         if self.reply and self.reply.fault and self.reply.fault.is_a("MemoryError"):
             self.session.host.discard()  # or what it hoarded would starve the next exercise
         elif self.leaves_traces:
             self.session.host.discard()
-        self.session.host.release()
+        if self._number:  # otherwise all its replies were shared ones
+            self.session.host.release()
 
     def describe(self) -> str:
         """The latest call as the student would type it, after those that made and used its object."""
@@ -120,6 +125,8 @@ class Calls:
             output_limit = MAX_PRINTED if self._is_listening else MAX_OUTPUT
             self._number += 1
             reply = self.session.perform(self._number - 1, name, operation, args, kwargs, self.lent, output_limit)
+            if operation == "call":
+                self._inputs[self._number - 1, RESULT] = reply.value
             self.received += end.received - received
             self._iterated += end.received - received if operation == "next" else 0
             if self._iterated > MAX_ITERATED * host.limits.value_mb * MB:
@@ -153,9 +160,9 @@ class Calls:
         """An array that must stay as it is does so here, and the checks that follow judge the right input."""
         return self.in_place or type(original) is not np.ndarray
 
-    def _carry_back(self, place: object, parameter: str, value: Any) -> None:
+    def _carry_back(self, place: Any, parameter: str, value: Any) -> None:
         original = self._inputs.get(place)
-        if original is not None and self._mirrors(original):
+        if original is not None and (self._mirrors(original) or RESULT in place):
             self._originals.setdefault(id(original), (original, copy.deepcopy(original)))
             updated(original, value)
         elif not self.in_place and not self.changed:

@@ -23,10 +23,11 @@ def assert_close(got: ArrayLike, expected: ArrayLike, what: str, *, tol: float =
 
     `what` names the quantity ("the gradient"), and `why` states the property that fixes it.
     """
-    got, expected = np.broadcast_arrays(np.asarray(got, float), np.asarray(expected, float))
+    got, expected = np.asarray(got, float), np.asarray(expected, float)
     error = np.abs(got - expected).max(initial=0)
     allowed = tol * (1 + np.abs(expected).max(initial=0))
     if not error <= allowed:
+        got, expected = np.broadcast_arrays(got, expected)
         digits = 14 if show(got[()]) == show(expected[()]) else 6
         message = (
             f"{capital(what)} is {show(got[()], digits)} but should be {show(expected[()], digits)}: "

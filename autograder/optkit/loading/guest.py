@@ -13,12 +13,13 @@ from optkit.loading.runner import Runner
 from optkit.values.changes import can_change, updated
 from optkit.values.codec import Garbled
 from optkit.values.faults import describe
-from optkit.values.functions import OverBudget, Stopped
+from optkit.values.functions import Counted, OverBudget, Stopped
 from optkit.values.line import ROOT, StudentEnd
 from optkit.values.proxy import OPERATIONS
 
 MAX_OUTPUT = 2000  # characters kept from each call, unless the check asks for more
 MAX_WATCHED = 16  # inputs of earlier calls, which an object may have kept and change later
+RESULT = "return"  # in place of an argument's keyword
 ALL_NAMES = "*"  # the target that is the namespace itself
 
 
@@ -86,6 +87,7 @@ class Guest:
         self.methods["redefine"] = self.runner.redefine
         self._lent: dict[str, Callable[..., Any]] = {}
         self._inputs: list[_Input] = []
+        self._result: tuple[int, Any] | None = None  # of the case's latest call, with its number
         end.lent[ROOT] = lambda method, *args: self.methods[method](*args)
 
     def load(self, program: dict[str, Any], lent: dict[str, Any], announce: Callable[[int], None]) -> list[Any]:
@@ -106,12 +108,11 @@ class Guest:
     ) -> tuple[Any, ...]:
         """Does something with the named answer, or without a name, with the first argument.
 
-        Returns its value, the argument that this is if it is one, its fault, the changed inputs and what it printed.
-        The first request of a case has the number 0.
+        Returns the fields of a Reply. The first request of a case has the number 0.
         """
         if number == 0:
             self.end.forget()
-            self._lent = lent or {}
+            self._lent, self._result = lent or {}, None
         holds_objects = len(self.end.lent) > 1
         del self._inputs[MAX_WATCHED if holds_objects else 0 :]
         self.output.take()
@@ -125,13 +126,19 @@ class Guest:
                 if can_change(argument):
                     given.append(_Input((number, key), argument, self.end.encode(argument), target))
             self._inputs += given
+            if self._result and operation == "call":  # an answer that returns one buffer each time overwrites it
+                (earlier, result), self._result = self._result, None
+                self._inputs.append(_Input((earlier, RESULT), result, self.end.encode(result), target))
             value = OPERATIONS[operation](target, *args, **kwargs)
         except BaseException as error:
             if isinstance(error, Stopped | Garbled) and not isinstance(error, OverBudget):
                 raise
             fault = tuple(describe(error))
         same = next((each.key for each in given if each.value is value), None)
-        return value, same, fault, self._changes(), self.output.take()
+        if operation == "call" and same is None and can_change(value):
+            self._result = number, value
+        counts = [each.calls for each in (*args, *kwargs.values()) if type(each) is Counted]
+        return value, same, fault, self._changes(), self.output.take(), counts
 
     def _find(self, name: str) -> Any:
         if name == ALL_NAMES:

@@ -30,6 +30,7 @@ class Reply:
     fault: Fault | None = None
     changes: tuple[tuple[Any, str, Any], ...] = ()  # each changed input's key, name and new value
     printed: str = ""
+    counts: tuple[int, ...] = ()  # the calls of each argument that travelled with a budget
 
 
 class Host(ABC):
@@ -162,16 +163,18 @@ class Session:
 
 
 def _read_reply(fields: Any) -> Reply:
-    if type(fields) is not tuple or len(fields) != 5:
+    if type(fields) is not tuple or len(fields) != 6:
         raise Garbled
-    value, same, fault, changes, printed = fields
+    value, same, fault, changes, printed, counts = fields
     if type(changes) is not list or type(printed) is not str or not (same is None or _is_key(same)):
+        raise Garbled
+    if type(counts) is not list or any(type(count) is not int or count < 0 for count in counts):
         raise Garbled
     for change in changes:
         if type(change) is not tuple or len(change) != 3 or not _is_key(change[0]) or type(change[1]) is not str:
             raise Garbled
     try:
-        return Reply(value, same, None if fault is None else read_fault(fault), tuple(changes), printed)
+        return Reply(value, same, None if fault is None else read_fault(fault), tuple(changes), printed, tuple(counts))
     except ValueError:
         raise Garbled from None
 

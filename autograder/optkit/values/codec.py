@@ -1,7 +1,7 @@
 """Values as bytes. The bytes may come from a student's code, so reading them builds data and runs nothing.
 
-A value is a tag of one byte and its content. Numbers, text, arrays, tuples and lists are written directly, and
-every other type as the name and the parts that `kinds` gives it.
+A value is a tag of one byte and its content. Numbers, text, arrays, tuples, lists and dicts are written directly,
+and every other type as the name and the parts that `kinds` gives it.
 """
 
 import math
@@ -20,9 +20,11 @@ MB = 2**20
 MAX_DEPTH = 100
 ITEM_BYTES = 32  # what an item of a collection counts as, since it takes about that much memory
 PACK_FROM = 8  # items; a longer list of floats, or of like rows of them, is written as one array
-NONE, TRUE, FALSE, INT, LONG, FLOAT, FLOAT64, TEXT, BYTES, ARRAY, SCALAR, TUPLE, LIST, PARTS, PACKED = range(15)
+NONE, TRUE, FALSE, INT, LONG, FLOAT, FLOAT64, TEXT, BYTES, ARRAY, SCALAR, TUPLE, LIST, DICT, PARTS, PACKED = range(16)
 COUNTED, AS_INT, AS_FLOAT = struct.Struct("<BI"), struct.Struct("<Bq"), struct.Struct("<Bd")
+NUMBERS = {INT: AS_INT, FLOAT: AS_FLOAT, FLOAT64: AS_FLOAT}
 CONSTANTS = {NONE: None, TRUE: True, FALSE: False}
+CONSTANT_TAGS = {constant: bytes([tag]) for tag, constant in CONSTANTS.items()}
 RAW_DTYPE = re.compile(r"[<>|][biufcSU]\d{1,8}|[<>][mM]8(\[([1-9]\d{0,3})?[A-Za-z]{1,2}\])?")
 
 Lend = Callable[[Any], tuple[str, Sequence[Any]]]  # the name and parts that stand for a value which is not data
@@ -81,17 +83,19 @@ class _Writer:
         elif kind is int and -(2**63) <= value < 2**63:
             self.chunks.append(AS_INT.pack(INT, value))
         elif kind is str:
-            self._bytes(TEXT, value.encode(errors="surrogatepass"))
+            self._bytes(TEXT, value.encode("utf-8", "surrogatepass"))
         elif kind is tuple:
             self._items(TUPLE, value, depth)
         elif value is None or kind is bool:
-            self.chunks.append(bytes([NONE if value is None else TRUE if value else FALSE]))
+            self.chunks.append(CONSTANT_TAGS[value])
         elif kind is list and len(value) >= PACK_FROM and (layout := packing.layout_of(value)) is not None:
             array = np.array(value)
             self.spend(packing.items_in(array, layout) * ITEM_BYTES)
             self._array(PACKED + layout, array)
         elif kind is list:
             self._items(LIST, value, depth)
+        elif kind is dict:
+            self._items(DICT, list(kinds.flat(value)), depth)
         elif kind is int:
             self._bytes(LONG, value.to_bytes(value.bit_length() // 8 + 1, "little", signed=True))
         elif kind is bytes:
@@ -158,22 +162,26 @@ class _Reader:
         start = self.position
         tag = self.data[start]
         if tag <= FALSE:
-            self.position += 1
+            self.position = start + 1
             return CONSTANTS[tag]
-        if tag in (FLOAT64, FLOAT, INT):
-            self.position += AS_INT.size
-            number = (AS_INT if tag == INT else AS_FLOAT).unpack_from(self.data, start)[1]
+        if tag in NUMBERS:
+            self.position = start + AS_INT.size
+            number = NUMBERS[tag].unpack_from(self.data, start)[1]
             return np.float64(number) if tag == FLOAT64 else number
-        self.position += COUNTED.size
+        self.position = start + COUNTED.size
         count = COUNTED.unpack_from(self.data, start)[1]
+        if tag == TEXT:
+            return self._take(count).decode("utf-8", "surrogatepass")
         if tag == ARRAY:
             return self._array(count)
-        if tag == TEXT:
-            return self._take(count).decode(errors="surrogatepass")
         if tag == TUPLE:
             return tuple(self._items(count, depth))
         if tag == LIST:
             return list(self._items(count, depth))
+        if tag == DICT:
+            return dict(kinds.pairs(self._items(count, depth)))
+        if tag == BYTES:
+            return self._take(count)
         if tag == PARTS:
             return self._from_parts(self._items(count, depth))
         if tag == SCALAR:
@@ -184,8 +192,6 @@ class _Reader:
             return packing.unpack(array, tag - PACKED)
         if tag == LONG:
             return int.from_bytes(self._take(count), "little", signed=True)
-        if tag == BYTES:
-            return self._take(count)
         raise ValueError("no such tag")
 
     def _take(self, size: int) -> bytes:

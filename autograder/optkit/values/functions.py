@@ -1,10 +1,7 @@
 """Functions that a check hands to the student's code."""
 
-import marshal
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -38,15 +35,30 @@ class Counted:
         self.name = self.__name__ = name or getattr(function, "__name__", "function").strip("<>")
         self.calls = 0
         self.takes_arrays = False  # where the answer was given arrays, it may hand on a list of numbers as one
+        self.travels = False  # see `Portable.within`
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         self.calls += 1
         if self.calls > self.budget:
-            raise (OverBudget if self.calls == self.budget + 1 else Stopped)(self._complaint())
-        if self.takes_arrays:
+            self.refuse(self.calls)
+        if self.takes_arrays and (kwargs or len(args) != 1 or type(args[0]) is not np.ndarray):
             args = tuple(map(_as_array, args))
-            kwargs = kwargs and {name: _as_array(value) for name, value in kwargs.items()}
+            kwargs = {name: _as_array(value) for name, value in kwargs.items()}
         return self.function(*args, **kwargs)
+
+    def refuse(self, calls: int) -> None:
+        """Ends a call that is over the budget. A copy that has travelled comes back here for that."""
+        is_first = calls == self.budget + 1
+        self.calls = self.budget + (1 if is_first else 2)
+        raise (OverBudget if is_first else Stopped)(self._complaint())
+
+    def lowered(self, budget: int) -> "Counted":
+        """With a budget that is no higher than this."""
+        if budget >= self.budget:
+            return self
+        lower = Counted(self.function if self.travels else self, budget, self.name)
+        lower.travels = self.travels
+        return lower
 
     def enforce_budget(self) -> None:
         if self.calls > self.budget:
@@ -58,7 +70,7 @@ class Counted:
             "and was stopped. Does every loop end?"
         )
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self.name
 
 
@@ -68,24 +80,3 @@ def _as_array(argument: Any) -> Any:
             if (array := np.array(argument)).dtype.kind in "biufc":
                 return array
     return argument
-
-
-class Portable:
-    """A function whose code travels to the student's process, where a call costs no round trip.
-
-    It is for long runs. The student's code can read it, so it must be no secret, and its calls cannot be
-    counted. It may use only its arguments, builtins and `np`; `fixed` gives values for further arguments.
-    """
-
-    def __init__(self, function: Any, **fixed: Any) -> None:
-        self.name: str = function.__name__.strip("<>")
-        self.recipe = (marshal.dumps(function.__code__), list(function.__defaults__ or ()), fixed)
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def assemble(code: bytes, defaults: list[Any], fixed: dict[str, Any]) -> Callable[..., Any]:
-    """The function that a Portable's recipe describes."""
-    function = FunctionType(marshal.loads(code), {"np": np, "__builtins__": __builtins__}, None, tuple(defaults))
-    return partial(function, **fixed) if fixed else function

@@ -52,11 +52,11 @@ def _from(function: Callable[..., Any], *types: type | tuple[type, ...]) -> Buil
     return build
 
 
-def _pairs(parts: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+def pairs(parts: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
     return zip(parts, parts, strict=True)
 
 
-def _flat(mapping: Any) -> Iterable[Any]:
+def flat(mapping: Any) -> Iterable[Any]:
     return chain.from_iterable(mapping.items())
 
 
@@ -144,7 +144,6 @@ def _is_plain_named_tuple(kind: type) -> bool:
 
 
 KINDS: dict[type, Kind] = {
-    dict: Kind(_flat, lambda parts: dict(_pairs(parts))),
     set: Kind(iter, set),
     frozenset: Kind(iter, frozenset),
     complex: Kind(lambda z: (z.real, z.imag), _from(complex, float, float)),
@@ -155,10 +154,10 @@ KINDS: dict[type, Kind] = {
     type: Kind(lambda kind: [TYPE_NAMES[kind]] if kind in TYPE_NAMES else None, _from(TYPES.__getitem__, str)),
     type({}.keys()): Kind(iter, lambda keys: dict.fromkeys(keys).keys()),
     type({}.values()): Kind(iter, lambda values: dict(enumerate(values)).values()),
-    type({}.items()): Kind(chain.from_iterable, lambda parts: dict(_pairs(parts)).items()),
-    OrderedDict: Kind(_flat, lambda parts: OrderedDict(_pairs(parts))),
-    Counter: Kind(_flat, lambda parts: Counter(dict(_pairs(parts)))),
-    defaultdict: Kind(lambda d: (d.default_factory, *_flat(d)), lambda parts: defaultdict(next(parts), _pairs(parts))),
+    type({}.items()): Kind(chain.from_iterable, lambda parts: dict(pairs(parts)).items()),
+    OrderedDict: Kind(flat, lambda parts: OrderedDict(pairs(parts))),
+    Counter: Kind(flat, lambda parts: Counter(dict(pairs(parts)))),
+    defaultdict: Kind(lambda d: (d.default_factory, *flat(d)), lambda parts: defaultdict(next(parts), pairs(parts))),
     deque: Kind(lambda d: (list(d), d.maxlen), _from(deque, list, (int, type(None)))),
     SimpleNamespace: Kind(lambda space: [vars(space)], _from(lambda names: SimpleNamespace(**names), dict)),
     Fraction: Kind(
@@ -208,7 +207,7 @@ def implied_bytes(value: Any) -> int:
     name = type(value).__name__
     if type(value) is range:
         return 8 * len(value) if _is_short(value) else 0
-    if str(type(value).__module__).startswith(("scipy.sparse", "pandas")) and name in tables.COMPACT:
+    if name in tables.COMPACT and str(type(value).__module__).startswith(("scipy.sparse", "pandas")):
         per_row = 128 if name.startswith("lil") else 8
         return int(per_row * max(value.shape) + (value.data.nbytes if name.startswith("dia") else 0))
     return 0

@@ -5,12 +5,14 @@ import math
 import struct
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from optkit.values.codec import Garbled, decode, encode
 from optkit.values.faults import MAIN, as_exception, describe, read_fault
-from optkit.values.functions import Counted, OverBudget, Portable, Stopped, assemble
+from optkit.values.functions import Counted, OverBudget, Stopped
+from optkit.values.portable import Portable, assemble, travelled
 from optkit.values.proxy import OPERATIONS, PROTOCOLS, Perform, Proxy, abilities, is_proxy, proxy_type
 
 MAX_NESTING = 16  # of requests within requests
@@ -104,11 +106,14 @@ class End:
     def _lend(self, value: Any) -> tuple[str, Sequence[Any]]:
         if is_proxy(value):
             return "yours", [value._handle]
+        kind: type = type(value)
+        return "mine", [self._handle(value), kind.__name__, abilities(kind), _label(value)]
+
+    def _handle(self, value: Any) -> int:
         if id(value) not in self._handles:
             self._handles[id(value)] = handle = next(self._numbers)
             self.lent[handle] = value
-        kind: type = type(value)
-        return "mine", [self._handles[id(value)], kind.__name__, abilities(kind), _label(value)]
+        return self._handles[id(value)]
 
     def _borrow(self, name: str, parts: Iterator[Any]) -> Any:
         match name, list(parts):
@@ -129,7 +134,11 @@ class StudentEnd(End):
         self.send_limit = limit
 
     def _borrow(self, name: str, parts: Iterator[Any]) -> Any:
-        return assemble(*parts) if name == "portable" else super()._borrow(name, parts)
+        if name == "portable":
+            return assemble(*parts)
+        if name == "counted":
+            return travelled(partial(self.request, "call", next(parts)), *parts)
+        return super()._borrow(name, parts)
 
 
 class CheckEnd(End):
@@ -173,7 +182,10 @@ class CheckEnd(End):
 
     def _lend(self, value: Any) -> tuple[str, Sequence[Any]]:
         if type(value) is Portable:
-            return "portable", value.recipe
+            return "portable", [value.recipe]
+        if type(value) is Counted and value.travels and type(value.function) is Portable:
+            refuse = self._handle(value.refuse)
+            return "counted", (refuse, value.function.recipe, value.budget, value.name, value.takes_arrays)
         if issubclass(type(value), NEVER_LENT):
             raise TypeError(f"a {type(value).__name__} cannot be given to a student's code")
         return super()._lend(value)

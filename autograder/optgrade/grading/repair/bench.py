@@ -83,9 +83,7 @@ class Bench:
 
 
 def _lowered(budget: int, argument: Any) -> Any:
-    if type(argument) is Counted and budget < argument.budget:
-        return Counted(argument, budget, argument.name)
-    return argument
+    return argument.lowered(budget) if type(argument) is Counted else argument
 
 
 def _compiled(statement: Statement, node: ast.stmt) -> bytes:
