@@ -77,7 +77,7 @@ class Staff:
             cli.main(["--course", str(self.root), *map(str, args)], standalone_mode=False)
         return output.getvalue()
 
-    def _grade_all(self, job, submissions, workers, meanwhile):
+    def _grade_all(self, job, submissions, workers, **options):
         for done, (key, files) in enumerate(submissions):
             if done == self.killed_after:
                 raise KeyboardInterrupt

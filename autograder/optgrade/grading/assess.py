@@ -1,6 +1,6 @@
 """Marking every exercise of one notebook, so that loading costs no mark and one mistake is charged once."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
 from optgrade.grading.assignment import Assignment
@@ -15,7 +15,14 @@ from optkit.values.functions import Counted
 
 
 class Assessment:
-    def __init__(self, assignment: Assignment, host: Host, work: Work, only: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        host: Host,
+        work: Work,
+        only: Collection[str] = (),
+        new_attempt: Callable[..., Attempt] = Attempt,
+    ) -> None:
         """`only` names the exercises of a trial by `verify`. It marks no others, and draws no pictures."""
         self.assignment, self.host, self.work, self.pictures = assignment, host, work, not only
         checked = assignment.suites.keys() & work.notebook.exercises & set(only or assignment.suites)
@@ -23,6 +30,7 @@ class Assessment:
         self.kept: dict[str, Attempt] = {}  # the best attempt at each exercise
         self.telling: dict[str, Attempt] = {}  # the attempt in which an exercise's own mistake is the only one
         self._attempts: dict[tuple[str, Plan, tuple[str, ...]], Attempt] = {}
+        self._make_attempt = new_attempt
         self._hidden = False
         self._begun: set[str] = set()  # in this run
 
@@ -124,4 +132,6 @@ class Assessment:
 
     def _new_attempt(self, name: str, plan: Plan, borrowed: tuple[str, ...]) -> Attempt:
         lent = {other: Counted(StandIn(self.assignment, other), budget=10**6, name=other) for other in borrowed}
-        return Attempt(self.assignment.suites[name], self.work, Session(self.host, plan), lent, self.pictures)
+        return self._make_attempt(
+            self.assignment.suites[name], self.work, Session(self.host, plan), lent, self.pictures
+        )

@@ -10,6 +10,7 @@ from optgrade.grading.assess import Assessment
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.choose import Choice, choose
 from optgrade.grading.hints import Depth, with_hints
+from optgrade.grading.reuse import Reuse, Unproved
 from optgrade.grading.unpack import Allowance, Files
 from optgrade.grading.written import written_answers
 from optgrade.model.results import Hold, Refusal, Result, Status
@@ -20,10 +21,13 @@ from optkit.records import ExerciseResult, printable
 MAX_REPAIRS = 40
 
 
-def grade_with(host: SandboxHost, assignment: Assignment, files: Files, only: Collection[str] = ()) -> Result:
+def grade_with(
+    host: SandboxHost, assignment: Assignment, files: Files, only: Collection[str] = (), passes: Collection[str] = ()
+) -> Result:
     """Whatever the files hold, this returns a result. An exception is the grader's own fault.
 
     `verify` names `only` the exercises that it wants. It then gets no previews, pictures or repair search.
+    `passes` are those of the student's earlier result, which save time and change nothing.
     """
     try:
         files = list(Allowance(assignment.pack.limits).unpack(files))
@@ -32,16 +36,21 @@ def grade_with(host: SandboxHost, assignment: Assignment, files: Files, only: Co
         return refusal.result()
     with assignment.in_its_folder(), warnings.catch_warnings(action="ignore"):
         try:
-            return replace(_grade(host, assignment, choices, only), written=written_answers(assignment.pack, files))
+            result = _grade(host, assignment, choices, only, passes)
+        except Unproved:
+            result = _grade(host, assignment, choices, only, ())
         finally:
             host.discard()
+        return replace(result, written=written_answers(assignment.pack, files))
 
 
-def _grade(host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str]) -> Result:
-    result, assessments = _assess(host, assignment, choices, only)
+def _grade(
+    host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str], passes: Collection[str]
+) -> Result:
+    result, assessments = _assess(host, assignment, choices, only, Reuse(passes))
     is_unsteady = any(attempt.is_unsteady for each in assessments for attempt in each.kept.values())
     if is_unsteady and not result.holds:  # it keeps state, which is its own fault, or it depends on the clock
-        again, _ = _assess(host, assignment, choices, only)
+        again, _ = _assess(host, assignment, choices, only, Reuse(passes))
         if again.total != result.total:
             reason = f"It scored {result.total:g} on one run and {again.total:g} on another."
             result = replace(result, holds=(Hold(doubts.VARIES, reason),))
@@ -51,11 +60,11 @@ def _grade(host: SandboxHost, assignment: Assignment, choices: list[Choice], onl
 
 
 def _assess(
-    host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str]
+    host: SandboxHost, assignment: Assignment, choices: list[Choice], only: Collection[str], reuse: Reuse
 ) -> tuple[Result, list[Assessment]]:
     host.start_submission()
     works = [assignment.work(choice.cells, choice.helpers, choice.notebook) for choice in choices]
-    assessments = [Assessment(assignment, host, work, only) for work in works]
+    assessments = [Assessment(assignment, host, work, only, reuse.attempt) for work in works]
     for assessment in assessments:
         assessment.run(hidden=False)
     previews = () if only else with_hints(_results(assessments, assignment), assessments, Depth.PUBLIC)
@@ -78,6 +87,7 @@ def _assess(
         public_repairs=len(early),
         flags=tuple(printable(flag, 900) for choice in choices for flag in choice.flags),
         holds=tuple(holds),
+        passes=reuse.passes(attempt for each in assessments for attempt in each.kept.values()),
     )
     return result, assessments
 

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from optgrade.grading.worker import grade_files
 from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
-Selection = Callable[[Key], tuple[str, ...]]  # the exercises that are wanted of a submission, if not all
+Submit = Callable[[Executor, Key, Files], Future[Result]]
 CHECK_SECONDS = 2
 
 
@@ -72,27 +72,28 @@ def grade_all(
     job: Job,
     submissions: Iterable[tuple[Key, Files]],
     workers: Workers,
-    only: Selection[Key] = lambda key: (),
+    only: Callable[[Key], Collection[str]] = lambda key: (),
+    passes: Callable[[Key], Collection[str]] = lambda key: (),
     meanwhile: Callable[[], None] = lambda: None,
 ) -> Generator[tuple[Key, Result], None, None]:
     """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat.
 
-    `meanwhile` is called before each wait for a result.
+    `only` and `passes` give each submission's arguments to `grade_with`. `meanwhile` is called before each wait.
     """
+
+    def submit(executor: Executor, key: Key, files: Files) -> Future[Result]:
+        return executor.submit(grade_files, job, files, only(key), passes(key))
+
     waiting = iter(submissions)
-    while orphans := (yield from _run(job, waiting, workers, only, meanwhile)):
+    while orphans := (yield from _run(submit, waiting, workers, meanwhile)):
         # A worker died and took the pool along. Trying each of these alone shows which one is to blame.
         for orphan in orphans:
-            if (yield from _run(job, iter([orphan]), workers, only, meanwhile)):
+            if (yield from _run(submit, iter([orphan]), workers, meanwhile)):
                 yield orphan[0], grader_error("the worker process died twice on this submission")
 
 
 def _run(
-    job: Job,
-    waiting: Iterator[tuple[Key, Files]],
-    workers: Workers,
-    only: Selection[Key],
-    meanwhile: Callable[[], None],
+    submit: Submit[Key], waiting: Iterator[tuple[Key, Files]], workers: Workers, meanwhile: Callable[[], None]
 ) -> Generator[tuple[Key, Result], None, list[tuple[Key, Files]]]:
     """Returns the submissions that were being graded when the pool broke, if it did."""
     running: dict[Future[Result], tuple[Key, Files]] = {}
@@ -102,7 +103,7 @@ def _run(
             room = 0 if orphans else 2 * pool.width - len(running)
             for key, files in itertools.islice(waiting, room):
                 try:
-                    running[pool.executor.submit(grade_files, job, files, only(key))] = key, files
+                    running[submit(pool.executor, key, files)] = key, files
                 except BrokenExecutor:
                     orphans.append((key, files))
                 except Exception:

@@ -54,10 +54,10 @@ class Grader:
             self.close()
             raise
 
-    def grade(self, files: Files, only: Collection[str] = ()) -> Result:
+    def grade(self, files: Files, only: Collection[str] = (), passes: Collection[str] = ()) -> Result:
         from optgrade.grading.grader import grade_with
 
-        return grade_with(self.host, self.assignment, files, only)
+        return grade_with(self.host, self.assignment, files, only, passes)
 
 
 class _Slot:
@@ -67,7 +67,7 @@ class _Slot:
     grader: Grader | None = None
 
 
-def grade_files(job: Job, files: Files, only: Collection[str] = ()) -> Result:
+def grade_files(job: Job, files: Files, only: Collection[str] = (), passes: Collection[str] = ()) -> Result:
     """Grades in this process. A fault of ours withholds this one mark, and the next gets a new sandbox.
 
     A grader error is never final: each run tries it again.
@@ -78,7 +78,7 @@ def grade_files(job: Job, files: Files, only: Collection[str] = ()) -> Result:
         for _ in range(MAX_TRIES):
             try:
                 _Slot.grader = _Slot.grader or Grader(job)
-                return _Slot.grader.grade(files, only)
+                return _Slot.grader.grade(files, only, passes)
             except (Disturbed, psutil.NoSuchProcess):
                 shut_down()
             except UserError:

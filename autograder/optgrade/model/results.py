@@ -65,6 +65,7 @@ class Result(Struct, frozen=True):
     holds: tuple[Hold, ...] = ()  # with any, the scores are provisional
     written: tuple[WrittenAnswer, ...] = ()
     public_repairs: int | None = None  # how many of the repairs were made before any hidden check
+    passes: tuple[str, ...] = ()  # keys of the code that passed, and that a resubmission need not run again
 
     @property
     def total(self) -> float | None:

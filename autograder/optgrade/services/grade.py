@@ -1,6 +1,6 @@
 """Grading a class: store what was handed in, and grade what needs it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -60,8 +60,9 @@ def grade(term: Term, name: str, paths: Sequence[Path], options: Options) -> Gra
         )
     course = term.course_as_it_was()
     job = _job(term, course, name, paths, options)
+    stamp = job.stamp()
     term.start(name)
-    _adopt_checks(term, course, name, job.stamp())
+    _adopt_checks(term, course, name, stamp)
     if options.roster or options.column is not None:
         take_roster(term, name, options.roster, options.column)
     ignore = [path for path in (term.folder, options.roster) if path]
@@ -74,10 +75,11 @@ def grade(term: Term, name: str, paths: Sequence[Path], options: Options) -> Gra
     while True:  # where the latest turns out to hold no work, an earlier one counts, and may need its turn
         submitted = histories(book, name)
         counts = [counting(history) for history in submitted.values()]
-        due = [stored for stored in counts if stored.needs_grading(job.stamp()) and stored.number not in tried]
+        due = [stored for stored in counts if stored.needs_grading(stamp) and stored.number not in tried]
         if not due:
             return Graded(name, sum(_among(history, tried) for history in submitted.values()), len(counts), outdated)
-        _run(term, job, due, options)
+        passes = {stored.digest: _passes(term, submitted[stored.submission.id], stamp) for stored in due}
+        _run(term, job, due, options, passes)
         tried.update(stored.number for stored in due)
 
 
@@ -101,6 +103,13 @@ def regrade(term: Term, name: str, students: Sequence[str], signature: Signature
 
 def _among(history: Sequence[StoredSubmission], numbers: set[int]) -> bool:
     return any(stored.number in numbers for stored in history)
+
+
+def _passes(term: Term, history: Sequence[StoredSubmission], stamp: str) -> tuple[str, ...]:
+    """What passed the last time that the student's work met these same checks."""
+    earlier = next((stored.result for stored in history if stored.stamp == stamp), None)
+    result = term.book.submissions.result(earlier)
+    return result.passes if result else ()
 
 
 def _job(term: Term, course: Course, name: str, paths: Sequence[Path], options: Options) -> Job:
@@ -130,7 +139,9 @@ def _adopt_checks(term: Term, course: Course, name: str, stamp: str) -> None:
     book.set_assignment(replace(before, policy=policy, stamp=stamp, regrade_from=regrade_from))
 
 
-def _run(term: Term, job: Job, due: Sequence[StoredSubmission], options: Options) -> None:
+def _run(
+    term: Term, job: Job, due: Sequence[StoredSubmission], options: Options, passes: Mapping[str, tuple[str, ...]] = {}
+) -> None:
     submissions, name, stamp = term.book.submissions, job.pack.settings.name, job.stamp()
     distinct = {stored.digest: stored for stored in due}
     workers: Workers = partial(local_workers, min(options.jobs or cores(), len(distinct)))
@@ -141,7 +152,10 @@ def _run(term: Term, job: Job, due: Sequence[StoredSubmission], options: Options
     )
     with ExitStack() as stack:
         advance = stack.enter_context(options.progress(len(distinct)))
-        results = stack.enter_context(closing(grade_all(job, waiting, workers, meanwhile=compile_templates)))
+        results = grade_all(
+            job, waiting, workers, passes=lambda work: passes.get(work, ()), meanwhile=compile_templates
+        )
+        stack.enter_context(closing(results))
         for count, (work, result) in enumerate(results):
             submissions.add_result(name, work, stamp, result)
             if count == 0:  # so the checks load and the sandbox holds
