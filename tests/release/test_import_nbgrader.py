@@ -149,6 +149,19 @@ def test_the_examples_that_come_with_nbgrader(tmp_path, example):
                 assert bool(written.text) == (marks[written.exercise] is None), written
 
 
+def test_what_a_test_assigns_reaches_code_that_uses_the_global_name(tmp_path):
+    master = "def double(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
+    cells = answer("double", master), graded("doubles", 1, "x = 4\nassert double(x) == 8")
+    imported(tmp_path / "ours", write_all(tmp_path / "source", {"lab.ipynb": saved(*cells)}))
+    answers = {
+        "plain": "x = 1\ndef double(x):\n    return x + x",
+        "by a slip": "def double(value):\n    return 2 * x",  # which passes in a kernel
+        "by its text": "def double(value):\n    return eval('2 * x')",
+    }
+    folders = [write_all(tmp_path / name, {"lab.ipynb": saved(code(text))}) for name, text in answers.items()]
+    assert [result.total for result in results(tmp_path / "ours", folders).values()] == [1, 1, 1]
+
+
 def test_tests_can_ask_about_the_student_s_objects(tmp_path):
     vector = """from dataclasses import dataclass
 @dataclass(order=True)

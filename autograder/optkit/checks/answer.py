@@ -8,6 +8,8 @@ from optkit.loading.guest import ALL_NAMES
 from optkit.values.faults import fault_of
 from optkit.values.proxy import is_proxy
 
+ANY_NAME = ("globals", "eval", "exec")  # with these, code can use a global that it does not spell out
+
 
 class Answer:
     """Calls the student's function or class on copies of the arguments. Other attributes are the answer's own.
@@ -78,6 +80,12 @@ class StudentNames(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    def may_look_up(self, name: str) -> bool:
+        """Whether a call of the student's code could use that global name."""
+        plan = self._calls.session.plan
+        later = set().union(*(statement.looks_up_later for statement in plan.statements))
+        return plan.is_running or not later.isdisjoint([name, *ANY_NAME])
 
     def module(self, name: str) -> Any:
         """A proxy of that module in the student's process."""

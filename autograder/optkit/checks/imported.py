@@ -18,6 +18,8 @@ import textwrap
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import cache
+from types import CodeType
 from typing import Any
 
 from optkit.checks.adapting import ADAPTER, AcrossTheWire, Adapter
@@ -47,7 +49,7 @@ class InNotebook:
         self._names = _Names(notebook, assigns_there=not doctests)
         for statement in _statements(imports):
             with suppress(ImportError):  # the student's process may have it
-                exec(compile(ast.Module([statement], []), "<imports>", "exec"), self._names)
+                exec(_compiled_import(statement), self._names)
         self._names.share(shared)
         if changes_it or seeded:
             notebook["_"] = None
@@ -80,13 +82,10 @@ class InNotebook:
             raise AssertionError(f"{message}\n{shown}")
 
     def _execute(self, statement: ast.stmt, message: str, *, echo: bool) -> None:
-        adapted = ast.fix_missing_locations(AcrossTheWire(self._seeded).visit(copy.deepcopy(statement)))
         try:
-            if echo and isinstance(adapted, ast.Expr):
-                value = eval(compile(ast.Expression(adapted.value), "<test>", "eval"), self._names)
-                print("" if value is None else f"{value!r}\n", end="")
-            else:
-                exec(compile(ast.Module([adapted], []), "<test>", "exec"), self._names)
+            value = eval(_compiled_test(statement, self._seeded), self._names)
+            if echo and value is not None:
+                print(repr(value))
         except Exception as error:
             if fault_of(error):  # the student's own, which is explained from their line
                 raise
@@ -94,9 +93,24 @@ class InNotebook:
             raise AssertionError(f"{message}\nThis fails: {ast.unparse(statement)}\n{cause}") from None
 
 
+@cache  # every submission meets the same tests
 def _statements(code: str) -> list[ast.stmt]:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(textwrap.dedent(code)).body
+
+
+@cache
+def _compiled_import(statement: ast.stmt) -> CodeType:
+    return compile(ast.Module([statement], []), "<imports>", "exec")
+
+
+@cache
+def _compiled_test(statement: ast.stmt, seeded: bool) -> CodeType:
+    """An expression evaluates to its value, and any other statement to None."""
+    adapted = ast.fix_missing_locations(AcrossTheWire(seeded).visit(copy.deepcopy(statement)))
+    if isinstance(adapted, ast.Expr):
+        return compile(ast.Expression(adapted.value), "<test>", "eval")
+    return compile(ast.Module([adapted], []), "<test>", "exec")
 
 
 def _is_same_output(expected: str, got: str) -> bool:
@@ -143,7 +157,8 @@ class _Names(dict[str, Any]):
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if name in self._shared and self._assigns_there:
+        # After an assignment there, the next check needs a new process. So it is made only where it can matter.
+        if name in self._shared and self._assigns_there and self._notebook.may_look_up(name):
             self._notebook[name] = value
             self._remember(name, value)
         else:

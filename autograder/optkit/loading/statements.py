@@ -67,6 +67,12 @@ class Statement:
         return {function.id for function in functions if isinstance(function, ast.Name)} & self.uses
 
     @cached_property
+    def looks_up_later(self) -> set[str]:
+        """The global names that the functions and generators in it read or set, whenever those are run."""
+        inner = list(_nested(self.code))[1:]
+        return {name for code in inner for name in _names(code, LOAD_GLOBAL, LOAD_NAME, STORE_GLOBAL)}
+
+    @cached_property
     def imported(self) -> set[str]:
         """Each part of each dotted name in its imports."""
         names = []
