@@ -58,15 +58,18 @@ class Match(NamedTuple):
 
 def recognise(seen: Fingerprint, known: Known) -> list[Match]:
     """The known mistakes that an answer makes. Crashes and endless loops have too many causes to be evidence."""
-    possible = []
+    failed, possible, crashes_alike = set(seen), [], False
     for hint, fingerprint in known:
         agreed = {case for case in fingerprint if case in seen and alike(seen[case], fingerprint[case])}
-        with_values = [case for case in agreed if has_values(seen[case])]
-        if 2 * len(with_values) >= len(agreed) > 0 and may_have(seen, fingerprint):
-            possible.append(Match(hint, set(fingerprint), agreed))
-    failed = set(seen)
+        match = Match(hint, set(fingerprint), agreed)
+        if agreed and may_have(seen, fingerprint):
+            if 2 * sum(has_values(seen[case]) for case in agreed) >= len(agreed):
+                possible.append(match)
+            else:
+                crashes_alike |= is_whole(match, failed)
     found = _whole(possible, failed)
-    if found and found[0].agreed == failed:
+    # A mistake that crashes alike cannot be named, but it accounts for the few values that fit some other.
+    if crashes_alike or (found and found[0].agreed == failed):
         return found
     solid = [match for match in possible if _is_solid(match, seen)]
     found = _pair(solid, failed) or found or _parts([match for match in solid if _is_singular(match, seen, known)])
