@@ -161,6 +161,13 @@ def test_the_same_crash_on_the_same_cases_is_no_evidence():
     assert recognise(crashes, [("a known mistake", crashes)]) == []
 
 
+def test_an_answer_that_crashes_like_one_mistake_is_not_given_another_that_fits_its_few_values():
+    small = {"a[0]": failing(1.0)}
+    crashing = {f"b[{n}]": symptom(ValueError("no points"), None) for n in range(8)} | small
+    assert [match.hint for match in recognise(crashing, [("small", small)])] == ["small"]
+    assert recognise(crashing, [("small", small), ("crashing", crashing)]) == []
+
+
 @given(st.integers(0, 6), st.integers(0, 99))
 def test_a_cap_holds_just_where_most_of_its_cases_fail(passed, cap):
     checks = [CheckResult("", True, 1, 1, 1), CheckResult("", False, 1000, 1, 1)]

@@ -27,7 +27,7 @@ def mutants(source: str) -> Iterator[str]:
 
 
 def report(room: Classroom) -> None:
-    made = [(exercise, mutant) for exercise, source in room.solutions.items() for mutant in mutants(source)]
+    made = [(exercise, mutant) for exercise in room.exercises for mutant in mutants(room.solutions[exercise])]
     submissions = []
     for number, (exercise, mutant) in enumerate(made):
         helpers = [room.solutions[name] for name in room.assignment.settings.exercises[exercise].builds_on]
