@@ -100,6 +100,7 @@ def test_uses_the_batches(sgd, run):
     training.assert_shape()
     first = [rows for _, rows, _ in training.calls[: training.steps]]
     assert_order(first, np.random.default_rng(run.seed).permutation(training.n))
+    assert_sizes(first, training.n, training.options["size"])
 
 
 def test_shuffles_every_epoch(sgd, run):
