@@ -5,70 +5,42 @@ import csv
 import json
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for all three graders alike
 
-import psutil
 
+from optgrade.grading.stand_in import lent_for
 from optgrade.model.course import Course
 from optkit.checks.attempt import Attempt
 from optkit.loading.cells import notebook_cells
 from tools import peers
 from tools.classroom import Classroom
+from tools.import_bench import imported
 from tools.in_process import DirectHost, DirectSession, within_memory
-
-ROOT = Path(__file__).parents[1]
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float  # the most that all its processes held at once, with shared pages counted once
-
-
-def measure(command: Sequence[object], folder: Path = ROOT) -> Cost:
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}  # as a user's would be
-    before, started, peak = os.times(), time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)
-        sampled = started
-        while process.poll() is None:
-            time.sleep(0.01)
-            if time.perf_counter() - sampled > 0.5:
-                sampled = time.perf_counter()
-                with suppress(psutil.Error):
-                    family = [top := psutil.Process(process.pid), *top.children(recursive=True)]
-                    peak = max(peak, sum(member.memory_full_info().pss for member in family))
-        wall, after = time.perf_counter() - started, os.times()
-        log.seek(0)
-        if process.returncode:
-            raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
-    return Cost(wall, sum(after[2:4]) - sum(before[2:4]), peak / 2**20)
-
-
-def optgrade(*arguments: object) -> Cost:
-    return measure([peers.BIN / "optgrade", *arguments])
+from tools.resubmission_bench import resubmissions
+from tools.timing import ROOT, measure, optgrade
+from tools.verify_bench import authors_loop
 
 
 def floor(room: Classroom, students: Path) -> float:
     """CPU seconds for the checks alone: no start-up, files, parsing, pictures or pages."""
-    seconds = []
+    seconds, assignment = [], room.assignment
     for path in [first := min(students.iterdir()), first, *students.iterdir()]:  # the first two warm it up
-        work, host = room.assignment.work(notebook_cells(path.read_text())), DirectHost()
-        with warnings.catch_warnings(action="ignore"), room.assignment.in_its_folder(), within_memory():
+        work, host, failed = assignment.work(notebook_cells(path.read_text())), DirectHost(), set()
+        with warnings.catch_warnings(action="ignore"), assignment.in_its_folder(), within_memory():
+            _ = assignment.reference
             started = time.process_time()
-            for name, suite in room.assignment.suites.items():
-                attempt = Attempt(suite, work, DirectSession(host, next(work.plans(name))), pictures=False)
+            for name, suite in assignment.suites.items():
+                # As in the grader. On top of a wrong answer, a right one may run away and make the floor seem high.
+                lent = {each: lent_for(assignment, each) for each in suite.exercise.builds_on if each in failed}
+                attempt = Attempt(suite, work, DirectSession(host, next(work.plans(name))), lent, pictures=False)
                 attempt.run(public=True)
                 attempt.run(public=False)
+                failed |= set() if attempt.passed else {name}
             seconds.append(time.process_time() - started)
     return sum(seconds[2:])
 
@@ -110,6 +82,7 @@ def against_peers(room: Classroom, work: Path, size: int) -> None:
     cold = min(optgrade("grade", name, one, "--out", work / f"one-{n}").wall for n in range(3))
     run = min(measure([peers.BIN / "otter", "run", f"class/{one.name}"], work / "otter").wall for _ in range(3))
     print(f"- One submission from a cold start, best of 3: {cold:.2f} s, `otter run` {run:.2f} s: {run / cold:.1f}×")
+    resubmissions(room, work / "resubmissions", size)
 
 
 def report_agreement(room: Classroom, work: Path) -> None:
@@ -154,6 +127,10 @@ def main() -> None:
                 at_scale(Classroom(course, name), Path(work))
             else:
                 against_peers(Classroom(course, name), Path(work), options.students)
+    if not (options.assignments or options.scale):
+        with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
+            imported(Path(work), options.students)
+            authors_loop(Path(work))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from optgrade.model.submissions import Submission
 from optgrade.services.matching import match_class
 from optgrade.services.similar import similar
 from optgrade.services.term import open_term
-from tools.bench import ROOT, optgrade
 from tools.made_up_answers import disguised, independent
+from tools.timing import ROOT, optgrade
 
 COPIES, TOP, CLASSES = 10, 15, 10
 DISGUISES = {  # whether it is rewritten too, and how many of the nine exercises are copied

@@ -33,8 +33,8 @@ from optgrade.services.hand_marking import Verdict
 from optgrade.services.publish import publish
 from optgrade.services.term import open_term
 from tools import term_bench
-from tools.bench import ROOT, optgrade
 from tools.desk_class import ESSAY, PLOT, Training, essay
+from tools.timing import ROOT, optgrade
 
 NAME, GRADED, ROUNDS = "training", 12, 20
 BASE = f"assignments/{NAME}"

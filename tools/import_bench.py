@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from tools import made_up_lab, peers
-from tools.bench import Cost, measure, optgrade
 from tools.made_up_lab import DATA, NAME
+from tools.timing import Cost, measure, optgrade
 
 NOTEBOOK = f"{NAME}.ipynb"
 COURSE = "term: made-up\nstart: 2027-01-11\nseed: a-made-up-seed\nlimits:\n  search_cases: {}\nassignments:\n"

@@ -14,7 +14,7 @@ from tests.lms.stand_ins.canvas import Canvas
 from tests.lms.stand_ins.moodle import Moodle
 from tests.lms.stand_ins.server import TOKEN
 from tests.support import BIASED, RIGHT, edit, make_small_course
-from tools.bench import optgrade
+from tools.timing import optgrade
 
 DUE = datetime(2027, 3, 12, 22, 59, tzinfo=UTC)
 LATENCY = 0.1

@@ -20,8 +20,8 @@ from optgrade.model.results import Result
 from optgrade.model.submissions import Submission
 from optgrade.services.publish import publish
 from optgrade.services.term import open_term
-from tools.bench import ROOT, optgrade
 from tools.classroom import Classroom
+from tools.timing import ROOT, optgrade
 
 FIRST_DUE = datetime(2027, 2, 5, 23, 59, tzinfo=UTC)
 DUE = {f"week{week:02}": FIRST_DUE + timedelta(weeks=week) for week in range(10)}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from optgrade.authoring.verify import CACHE
 from optgrade.model.config import SHIPPED_SEED
-from tools.bench import Cost, optgrade
+from tools.timing import Cost, optgrade
 
 FIRST_RELEASE = 56  # seconds that its `verify` of these two lessons took on two cores, whatever had changed
 EDITED = {"descent": "momentum", "duality": "project_dual"}  # no other exercise calls these

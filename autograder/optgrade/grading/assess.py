@@ -4,14 +4,13 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
 from optgrade.grading.assignment import Assignment
-from optgrade.grading.stand_in import StandIn, called_by_solution, does_its_work
+from optgrade.grading.stand_in import called_by_solution, does_its_work, lent_for
 from optkit.checks.attempt import Attempt
 from optkit.hints.code import code_of
 from optkit.loading.plan import Plan
 from optkit.loading.session import Host, Session
 from optkit.loading.work import Work
 from optkit.records import ExerciseResult
-from optkit.values.functions import Counted
 
 
 class Assessment:
@@ -131,7 +130,7 @@ class Assessment:
         return attempt
 
     def _new_attempt(self, name: str, plan: Plan, borrowed: tuple[str, ...]) -> Attempt:
-        lent = {other: Counted(StandIn(self.assignment, other), budget=10**6, name=other) for other in borrowed}
+        lent = {other: lent_for(self.assignment, other) for other in borrowed}
         return self._make_attempt(
             self.assignment.suites[name], self.work, Session(self.host, plan), lent, self.pictures
         )

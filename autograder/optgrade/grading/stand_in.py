@@ -13,6 +13,7 @@ from optkit.loading.cells import script_cells
 from optkit.loading.work import Work
 from optkit.values.changes import can_change
 from optkit.values.codec import TooLarge, encode
+from optkit.values.functions import Counted
 
 MAX_LENT_BYTES = 2**16  # of an argument: the reference runs in the grader's own process
 MAX_REMEMBERED = 1000  # results
@@ -36,6 +37,10 @@ class StandIn:
         if len(self.results) < MAX_REMEMBERED:
             self.results |= _hashes(result)
         return result, [(place, each) for place, each in enumerate(given) if _state(each) != before[place]]
+
+
+def lent_for(assignment: Assignment, name: str) -> Counted:
+    return Counted(StandIn(assignment, name), budget=10**6, name=name)
 
 
 def _state(argument: Any) -> bytes:

@@ -34,6 +34,7 @@ from optkit.values.line import StudentEnd
 
 PR_SET_PDEATHSIG = 1
 MAX_OPEN_FILES = 48
+IMPORTED_LATE = ("numpy.ma", "gzip")  # by np.median, np.unique and np.loadtxt, which would do so in every fork
 
 
 class Warm:
@@ -137,7 +138,7 @@ def _warm_up(setup: Setup) -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
-    for name in setup.imports:
+    for name in (*setup.imports, *IMPORTED_LATE):
         if not stands_in_for(name):
             with suppress(ImportError):
                 importlib.import_module(name)
