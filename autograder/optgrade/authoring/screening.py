@@ -20,7 +20,7 @@ from optgrade.grading.pool import Pool, cores, local_workers
 from optgrade.model.course import Pack
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import BrokenCheck
-from optkit.hints.diagnosis import fingerprint
+from optkit.hints.diagnosis import diagnose, fingerprint
 from optkit.hints.known import Fingerprint, is_twin, recognise
 from optkit.hints.symptoms import has_values
 from optkit.loading.cells import Cell
@@ -55,6 +55,7 @@ class Behaviour(NamedTuple):
     passed: bool
     percent: float
     fingerprint: Fingerprint
+    is_explained: bool  # without the table of known mistakes, as a crash is
 
 
 class Findings(NamedTuple):
@@ -120,9 +121,10 @@ def _behaviour(assignment: Assignment, answer: Answer) -> Behaviour:
         with assignment.in_its_folder():
             attempt.run(public=True)
             attempt.run(public=False)
+            is_explained = answer.kind is Kind.LISTED and bool(diagnose(attempt, []).findings)
     except BrokenCheck as error:
         raise UserError(f"solutions/{assignment.settings.name}: {error}, on {answer.label}.") from None
-    return Behaviour(attempt.passed, float(100 * attempt.share), fingerprint(attempt.failed))
+    return Behaviour(attempt.passed, float(100 * attempt.share), fingerprint(attempt.failed), is_explained)
 
 
 def _findings(tried: list[tuple[Answer, Behaviour]]) -> Findings:
@@ -141,7 +143,7 @@ def _is_new(seen: Fingerprint, known: list[tuple[str, Fingerprint]]) -> bool:
 
 
 def _fault(answer: Answer, behaviour: Behaviour, known: list[tuple[str, Fingerprint]]) -> str:
-    """How the answer is misjudged, if it is."""
+    """How the answer is misjudged, if it is. Whatever `verify` refuses of one answer must show here."""
     if answer.kind is Kind.FAMILY:
         return ""
     if answer.kind is Kind.RIGHT:
@@ -150,5 +152,7 @@ def _fault(answer: Answer, behaviour: Behaviour, known: list[tuple[str, Fingerpr
         return "loses no marks"
     if not answer.at_least <= behaviour.percent <= answer.at_most:
         return f"does not earn from {answer.at_least:g}% to {answer.at_most:g}%"
-    others = [match.hint for match in recognise(behaviour.fingerprint, known) if match.hint != answer.name]
-    return f"is taken for {others[0]!r}" if others else ""
+    hints = [match.hint for match in recognise(behaviour.fingerprint, known)]
+    if others := [hint for hint in hints if hint != answer.name]:
+        return f"is taken for {others[0]!r}"
+    return "" if hints or behaviour.is_explained else "gets no hint"
