@@ -3,8 +3,10 @@
 import pytest
 
 from optgrade.gradebook.marks import Marks
+from optgrade.grading.pool import grade_all
+from optgrade.services import hand_marking
 from tests.desk.markers import EXPORT, WHY, Marker, essays, open_desk
-from tests.support import BIASED, RIGHT
+from tests.support import BIASED, RIGHT, edit, notebook
 from tests.term.staff import DOUBTFUL, NOTHING
 
 NEXT, NEEDS = f"{WHY}/next", "assignments/second/needs"
@@ -139,6 +141,51 @@ def test_an_adjustment_reaches_all_with_the_mistake_for_as_long_as_they_make_it(
     tam.open(tam.address)
     tam.send("mistakes", points="-2")
     assert marks(staff, desk, "second")["ann"] == 4
+
+
+def test_an_adjustment_follows_a_reworded_hint_and_holds_the_mark_where_it_cannot(staff, desk, tam):
+    staff._grade_all = grade_all  # the real grader, for its hints
+    mistakes = staff.root / "solutions/second/mistakes.py"
+    staff.grade("second", ann=BIASED, cy=RIGHT)
+    assert "divides by" in tam.open("assignments/second/mistakes")
+    tam.send("mistakes", points="+2", text="The statement was unclear.")
+    edit(mistakes, "divides by n - 1, not by n.", "has n - 1 below the line.")
+    staff.grade("second", late=BIASED + "#")
+    assert marks(staff, desk, "second") == {"ann": 6, "cy": 10, "late": 6}
+    assert "divides by" not in tam.open(tam.address)
+
+    staff.grade("second", di=RIGHT.replace("(len(x) - 1)", "(len(x) + 1)"))
+    merged = 'Mistake("variance", "Look at the divisor.", {"(len(x) - 1)": "(len(x) + 1)"}),'
+    edit(mistakes, "A sample's variance has n - 1 below the line.", "Look at the divisor.")
+    edit(mistakes, "MISTAKES = [", f"MISTAKES = [{merged}")
+    staff.grade("second")
+    found = marks(staff, desk, "second")
+    assert found.pop("di") != "held" and found == {"ann": "held", "cy": 10, "late": "held"}
+    assert "variance had +2 for a mistake" in tam.open(NEEDS)
+    tam.open("assignments/second/mistakes")
+    tam.send("mistakes", about="below the line", points="", text="")
+    assert marks(staff, desk, "second")["ann"] == 4
+
+
+def test_a_comment_on_a_line_stays_while_the_code_is_the_same(staff, desk):
+    staff._grade_all = grade_all  # the real grader, for its listing of a notebook's code
+
+    def remarks(text=None):
+        with desk.changing() as term:
+            [marking] = Marks(term.book, "second").markings()
+            if text is not None:
+                hand_marking.comment(term, "second", marking.participant.student, marking.work, 1, text, "Tam")
+            return [remark.text for remark in Marks(term.book, "second").all()[0].remarks]
+
+    staff.run("grade", "second", staff.download({"ann.ipynb": notebook(BIASED)}))
+    assert remarks("Why this?") == ["Why this?"]
+    staff.run("grade", "second", staff.download({"ann.ipynb": notebook(BIASED) + "\n"}))
+    with desk.reading() as term:
+        assert len(Marks(term.book, "second").markings()[0].history) == 2
+    assert remarks() == ["Why this?"]
+    assert remarks("Why that?") == ["Why that?"]
+    staff.grade("second", ann=RIGHT)
+    assert remarks() == []
 
 
 def test_each_concern_has_its_remedy_on_the_spot(staff, desk, tam):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from optgrade.gradebook import lateness
 from optgrade.gradebook.hand_marks import remarks_of, rubrics_of, scored
 from optgrade.gradebook.history import History, counting, doubts_of_order, remarks
@@ -15,6 +17,7 @@ from optgrade.model.students import Participant
 from optgrade.model.submissions import LATENESS
 
 UNFINISHED, UNMARKED, OVER_MAXIMUM, POINTS, GROUP = "unfinished", "unmarked", "maximum", "points", "group"
+ADJUSTMENT = "adjustment"
 NOT_ACCEPTABLE = (UNFINISHED, UNMARKED, OVER_MAXIMUM, GROUP)  # their provisional figure is known to be wrong
 NO_SUBMISSION = Summary(Status.NO_SUBMISSION)
 PENDING = Summary(Status.PENDING, flags=("Run `optgrade grade` again to finish.",))
@@ -31,7 +34,8 @@ class Marking:
         self.stored = counting(history) if history else None
         self.summary = (self.stored.summary or PENDING) if self.stored else NO_SUBMISSION
         self.work = self.stored.digest if self.stored else ""
-        current = in_force(decisions)
+        current = in_force(self._with_comments_carried(decisions))
+        self._adjustments = [decision for decision in current if decision.kind is Kind.ADJUSTMENT]
         self.rubrics = rubrics_of(current)
         self.decisions = [scored(each, self.rubrics, self.policy) for each in current if self._applies(each)]
         self._by_kind: dict[Kind, dict[str, Decision]] = {}
@@ -43,6 +47,14 @@ class Marking:
         self.overrides = self._by_subject(Kind.OVERRIDE)
         self.extensions = self._by_subject(Kind.EXTENSION)
         self.due = lateness.deadline(participant, self.policy, self.extensions.values())
+
+    def _with_comments_carried(self, decisions: Sequence[Decision]) -> Iterator[Decision]:
+        """A comment on a line stays with the code, if that is handed in again unchanged."""
+        code = self.summary.code
+        same_code = {each.digest for each in self.history if code and each.summary and each.summary.code == code}
+        for decision in decisions:
+            is_carried = decision.kind is Kind.COMMENT and decision.subject and decision.work in same_code
+            yield replace(decision, work=self.work) if is_carried else decision
 
     def _applies(self, decision: Decision) -> bool:
         if decision.kind is Kind.EXTENSION:
@@ -152,12 +164,26 @@ class Marking:
     def _doubts(self, days_late: int) -> Iterator[Hold]:
         for name, decision in self._set_by_staff().items():
             yield from self._doubts_of_points(decision, name, self.policy.points[name])
+        yield from self._doubts_of_adjustments()
         if len(self.history) > 1:
             yield from doubts_of_order(self.history)
         holds = [*self.summary.holds, *self.participant.holds, *counting(self.history).submission.holds]
         yield from (hold for hold in holds if hold.cause != LATENESS)
         if self.due and self.policy.penalises_lateness:
             yield from self._doubts_of_lateness([hold for hold in holds if hold.cause == LATENESS], days_late)
+
+    def _doubts_of_adjustments(self) -> Iterator[Hold]:
+        """The same files still fail the exercise, but the mistake that was adjusted is no longer named."""
+        for adjustment in self._adjustments:
+            exercise = adjustment.subject
+            had_it = adjustment.work in self.summary.earlier_mistakes.get(exercise, ())
+            is_settled = exercise in self.overrides or exercise in self._by_subject(Kind.AWARD)
+            if adjustment.score and had_it and not self._applies(adjustment) and not is_settled:
+                yield Hold(
+                    ADJUSTMENT,
+                    f"{exercise} had {adjustment.score:+g} for a mistake that the checks now name differently. "
+                    "Under Mistakes at the desk, take that back and give it again, or accept the mark without it.",
+                )
 
     def _doubts_of_points(self, decision: Decision, subject: str, out_of: float) -> Iterator[Hold]:
         score = decision.score or 0

@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import TypeVar
 
 from msgspec import DecodeError, Raw, Struct, json, msgpack
@@ -31,6 +32,8 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()
     mistakes: dict[str, list[str]] = {}  # for each exercise that failed
+    earlier_mistakes: dict[str, list[str]] = {}  # all that earlier runs on the same files found in those exercises
+    code: str = ""  # its digest
 
     @property
     def total(self) -> float | None:
@@ -132,7 +135,8 @@ class Submissions:
 
     def add_result(self, assignment: str, work: str, stamp: str, result: Result) -> int:
         """`work` is the digest of the files. Returns the result's number."""
-        packed = [zlib.compress(content, 1) for content in (msgpack.encode(summarise(result)), result.encode())]
+        summary = summarise(result, self._summaries(assignment, work))
+        packed = [zlib.compress(content, 1) for content in (msgpack.encode(summary), result.encode())]
         query = "INSERT INTO results (assignment, digest, stamp, summary, result) VALUES (?, ?, ?, ?, ?)"
         return self.db.execute(query, [assignment, work, stamp, *packed]).lastrowid or 0
 
@@ -150,9 +154,13 @@ class Submissions:
 
     def earlier_total(self, assignment: str, work: str) -> float | None:
         """What these files scored in the last run that gave them a mark."""
+        return next((summary.total for summary in self._summaries(assignment, work) if summary.total), None)
+
+    def _summaries(self, assignment: str, work: str) -> list[Summary]:
+        """Of every run on these files, the last first."""
         query = "SELECT summary FROM results WHERE assignment = ? AND digest = ? ORDER BY id DESC"
         summaries = [unpack(packed, Summary) for (packed,) in self.db.execute(query, [assignment, work])]
-        return next((summary.total for summary in summaries if summary and summary.total), None)
+        return [summary for summary in summaries if summary]
 
     def find_damaged(self, assignment: str) -> None:
         query = """SELECT id, result FROM results
@@ -174,10 +182,14 @@ def unpack(packed: bytes | None, kind: type[T]) -> T | None:
         return None
 
 
-def summarise(result: Result) -> Summary:
+def summarise(result: Result, earlier: Sequence[Summary] = ()) -> Summary:
     attempted = [exercise for exercise in result.exercises if exercise.outcome is not Outcome.NOT_ATTEMPTED]
     failures = [check.failure for exercise in attempted for check in exercise.failed_checks]
     written = any(answer.text or answer.images for answer in result.written)
+    mistakes = {exercise.name: causes(exercise) for exercise in attempted if exercise.outcome is Outcome.FAILED}
+    earlier_mistakes = {
+        name: sorted({cause for summary in earlier for cause in summary.mistakes.get(name, ())}) for name in mistakes
+    }
     return Summary(
         status=result.status,
         detail=result.detail,
@@ -188,5 +200,7 @@ def summarise(result: Result) -> Summary:
         holds=result.holds,
         flags=result.flags,
         repairs=result.repairs,
-        mistakes={exercise.name: causes(exercise) for exercise in attempted if exercise.outcome is Outcome.FAILED},
+        mistakes=mistakes,
+        earlier_mistakes=earlier_mistakes if earlier else {},
+        code=digest(result.code) if result.code else "",
     )

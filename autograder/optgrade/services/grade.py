@@ -21,6 +21,7 @@ from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
 from optgrade.model.policy import policy_of
 from optgrade.pages.rendering import compile_templates
+from optgrade.services.adjustments import follow_rewording
 from optgrade.services.decisions import Signature, record
 from optgrade.services.intake import take_downloads, take_roster
 from optgrade.services.matching import match_class
@@ -77,6 +78,7 @@ def grade(term: Term, name: str, paths: Sequence[Path], options: Options) -> Gra
         counts = [counting(history) for history in submitted.values()]
         due = [stored for stored in counts if stored.needs_grading(stamp) and stored.number not in tried]
         if not due:
+            follow_rewording(term, name)
             return Graded(name, sum(_among(history, tried) for history in submitted.values()), len(counts), outdated)
         passes = {stored.digest: _passes(term, submitted[stored.submission.id], stamp) for stored in due}
         _run(term, job, due, options, passes)
@@ -98,6 +100,7 @@ def regrade(term: Term, name: str, students: Sequence[str], signature: Signature
     check_outputs(term, name)
     record(term, name, decisions)
     _run(term, _job(term, course, name, [], options), due, options)
+    follow_rewording(term, name)
     return decisions
 
 
