@@ -153,7 +153,7 @@ def test_numerical_grad_tiny(numerical_grad, tiny):
 @pytest.mark.weight(0.05)
 def test_numerical_grad_keeps_its_result(numerical_grad):
     """Leaves the result of an earlier call as it was."""
-    assert_keeps_its_result(numerical_grad, Counted(square, 80))
+    assert_keeps_its_result(numerical_grad, square.within(80))
 
 
 # The line search
@@ -211,6 +211,7 @@ def test_armijo_long_search(armijo, long_search):
     assert_first_acceptable(armijo, long_search)
 
 
+@Portable
 def square(theta):
     return theta @ theta
 
@@ -220,10 +221,10 @@ def square(theta):
 def test_armijo_refuses(armijo, d):
     """Raises ValueError just if gᵀd ≥ 0."""
     theta, g = np.array([1.0, 2.0]), np.array([2.0, 4.0])
-    assert armijo.raises(ValueError, Counted(square, 1500), theta, np.array(d), g), (
+    assert armijo.raises(ValueError, square.within(1500), theta, np.array(d), g), (
         f"Here gᵀd = {g @ d:g} ≥ 0, so it should raise ValueError."
     )
-    step = as_step(armijo(Counted(square, 1500), theta, np.array([1.0, -7.0]), g))
+    step = as_step(armijo(square.within(1500), theta, np.array([1.0, -7.0]), g))
     assert_close(step, 0.5, "the step", why="This direction leads downhill.")
 
 

@@ -12,16 +12,21 @@ from optkit.checks import Portable
 CLEAR = 1e-6  # the least relative distance of any decision from a tie
 
 
+def _valley(theta, a, b):
+    x, y = theta[..., 0], theta[..., 1]
+    return (a - x) ** 2 + b * (y - x * x) ** 2
+
+
 @dataclass(frozen=True)
 class Valley:
-    """Rosenbrock's function, with a Landscape's methods. It is only ever lent by handle: it holds two answers."""
+    """Rosenbrock's function, with a Landscape's methods. Its derivatives are answers, so they stay with the checks."""
 
     a: float = 1.0
     b: float = 100.0
 
-    def f(self, theta):
-        x, y = theta[..., 0], theta[..., 1]
-        return (self.a - x) ** 2 + self.b * (y - x * x) ** 2
+    @cached_property
+    def f(self):
+        return Portable(_valley, a=self.a, b=self.b)
 
     def grad_f(self, theta):
         x, y = theta.T

@@ -13,7 +13,7 @@ from properties import (
     upright,
 )
 
-from optkit.checks import Advice, Counted, assert_close, judged_by, matrix, show, vector
+from optkit.checks import Advice, Counted, Portable, assert_close, judged_by, matrix, show, vector
 
 ADVICE = [
     Advice(
@@ -94,17 +94,19 @@ def test_numerical_grad_values(numerical_grad, theta, options, expected):
     assert_close(vector(estimate, len(theta), "the estimate"), expected, "the estimate", tol=1e-7)
 
 
+@Portable
 def square(theta):
     return theta @ theta
 
 
+@Portable
 def square_or_nan(theta):
     return theta @ theta if theta[0] > 0 else np.nan
 
 
 def step_from_one(armijo, f, d, **options):
     """The step that armijo takes from θ = 1, where the gradient of the square is 2."""
-    return as_step(armijo(Counted(f, 1000), np.array([1.0]), np.array([d]), np.array([2.0]), **options))
+    return as_step(armijo(f.within(1000), np.array([1.0]), np.array([d]), np.array([2.0]), **options))
 
 
 @pytest.mark.parametrize(
@@ -129,7 +131,7 @@ def test_armijo_nan(armijo):
 
 def test_armijo_uphill(armijo):
     """Raises ValueError for a direction that leads uphill, and not for one that leads down."""
-    refused = armijo.raises(ValueError, Counted(square, 1000), np.array([1.0]), np.array([3.0]), np.array([2.0]))
+    refused = armijo.raises(ValueError, square.within(1000), np.array([1.0]), np.array([3.0]), np.array([2.0]))
     assert refused, "Here gᵀd = 6 ≥ 0, so it should raise ValueError."
     assert_close(step_from_one(armijo, square, -3.0), 0.5, "the step")
 

@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -40,7 +41,7 @@ def fills_scratch(scratch: str, pid: int, limit: float) -> bool:
 
 
 def _unlinked_bytes(pid: int) -> int:
-    sizes, folder = {}, Path(f"/proc/{pid}/fd")
+    sizes, folder = {}, _descriptors(pid)
     with suppress(OSError):
         if folder.stat().st_size == OWN_DESCRIPTORS:  # newer kernels give their number here, which is far quicker
             return 0
@@ -50,3 +51,8 @@ def _unlinked_bytes(pid: int) -> int:
                     file = descriptor.stat()
                     sizes[file.st_ino] = file.st_size if stat.S_ISREG(file.st_mode) and not file.st_nlink else 0
     return sum(sizes.values())
+
+
+@lru_cache(maxsize=1)
+def _descriptors(pid: int) -> Path:
+    return Path(f"/proc/{pid}/fd")
