@@ -12,7 +12,7 @@ from optgrade.authoring.stamps import exercise_stamps
 from optgrade.authoring.term import current_pack
 from optgrade.grading.assignment import Assignment
 from optgrade.model.course import Course
-from tests.support import edit, optgrade
+from tests.support import edit, optgrade, write_all
 
 
 def test_a_sound_assignment_passes(small_course):
@@ -157,6 +157,18 @@ def test_an_exercise_is_tried_again_with_any_other_that_it_can_reach(own_course,
     for change in [("master.py", "** 2.0", "** 2"), ("right_answers.py", "ddof=1", "ddof=1.0")]:
         before, after = stamps_around_an_edit(*change)
         assert before != after
+
+
+def test_a_library_that_is_slow_to_import_has_no_part_in_the_record(own_course, tmp_path, monkeypatch):
+    def recorded():
+        return json.loads(current_pack(Course(own_course), "samples").term)["mistakes"]
+
+    before = recorded()
+    monkeypatch.syspath_prepend(write_all(tmp_path / "site", {"slow.py": "import time\ntime.sleep(1)\nZERO = 0"}))
+    edit(own_course / "grading.yml", "    exercises:", "    limits: {load_seconds: 0.5}\n    exercises:")
+    edit(own_course / "solutions/samples/master.py", "import numpy as np\n", "import numpy as np\nimport slow\n")
+    edit(own_course / "solutions/samples/master.py", "return np.sum(x) /", "return slow.ZERO + np.sum(x) /")
+    assert recorded() == before
 
 
 def test_a_failure_is_reported_once(own_course):

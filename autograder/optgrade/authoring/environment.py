@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -53,6 +54,13 @@ def libraries(pack: Pack) -> dict[str, list[str]]:
         "students": sorted(students),
         "marks": sorted(with_dependencies(used_by(pack.sources) | {"numpy"}) | students),
     }
+
+
+def libraries_in(pack: Pack, scripts: Iterable[str]) -> list[str]:
+    """The libraries' modules that these variants of the master import, by their full names."""
+    libraries = _modules(pack, ["master.py", "right_answers.py"])
+    found = {name for script in scripts for name in re.findall(r"^ *(?:import|from) ([\w.]+)", script, re.M)}
+    return sorted(name for name in found if name.partition(".")[0] in libraries)
 
 
 def with_dependencies(names: Iterable[str]) -> set[str]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from optgrade.authoring.environment import libraries_in
 from optgrade.authoring.families import family_mistakes
 from optgrade.authoring.master import code_cells, right_answers, with_mistake, with_right_answers
 from optgrade.authoring.stamps import exercise_stamps
@@ -18,6 +19,7 @@ from optgrade.errors import UserError
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.pool import Pool, cores, local_workers
 from optgrade.model.course import Pack
+from optgrade.sandbox.ahead import import_ahead
 from optkit.checks.attempt import Attempt
 from optkit.checks.suite import BrokenCheck
 from optkit.hints.diagnosis import diagnose, fingerprint
@@ -110,7 +112,18 @@ class Screening:
 def _behaviours(pack: Pack, answers: list[Answer]) -> dict[Answer, Behaviour]:
     """Runs in a worker. The answers are the instructor's own, so they need no sandbox."""
     with closing(Assignment(pack)) as assignment:
+        _warm_up(assignment, answers)
         return {answer: _behaviour(assignment, answer) for answer in answers}
+
+
+def _warm_up(assignment: Assignment, answers: list[Answer]) -> None:
+    """On a slow machine an import would use up the first answer's time, and that would be taken for its behaviour."""
+    pack = assignment.pack
+    try:
+        with assignment.in_its_folder():
+            import_ahead(libraries_in(pack, {answer.master for answer in answers}), pack.sources.get("warm_up.py", ""))
+    except Exception as error:
+        raise UserError(f"solutions/{pack.settings.name}: an import, or warm_up.py, raised {error!r}.") from None
 
 
 def _behaviour(assignment: Assignment, answer: Answer) -> Behaviour:

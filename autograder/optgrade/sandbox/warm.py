@@ -4,7 +4,6 @@ A fork inherits memory, so this process is never given solutions, checks, the se
 """
 
 import gc
-import importlib
 import os
 import resource
 import signal
@@ -24,11 +23,11 @@ import psutil
 
 from optgrade import temporary
 from optgrade.sandbox import filesystem, steady, syscalls
+from optgrade.sandbox.ahead import import_ahead
 from optgrade.sandbox.probe import probe
 from optgrade.sandbox.setup import FORK, QUIT, REAP, Ready, Setup, receive, send
 from optgrade.sandbox.wire import Wire
 from optkit.loading.guest import Guest
-from optkit.loading.standins import stands_in_for
 from optkit.values.codec import MB
 from optkit.values.line import StudentEnd
 
@@ -138,11 +137,7 @@ def _warm_up(setup: Setup) -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
-    for name in (*setup.imports, *IMPORTED_LATE):
-        if not stands_in_for(name):
-            with suppress(ImportError):
-                importlib.import_module(name)
-    exec(compile(setup.warm_up, "warm_up.py", "exec"), {"__name__": "warm_up"})
+    import_ahead([*setup.imports, *IMPORTED_LATE], setup.warm_up)
 
 
 def _die_with_parent() -> None:
