@@ -41,17 +41,25 @@ def totals(out: Path) -> dict[str, str]:
         return {row["student"]: row["total"] for row in csv.DictReader(file)}
 
 
-def resubmissions(room: Classroom, work: Path, size: int) -> None:
-    """Grades a class, and then each student's resubmission: in that gradebook, and in a new one."""
-    students = room.write(work / "resubmitting", size)
-    grade(room, students, work / "resubmitted")
+def compare(room: Classroom, work: Path, numbers: range, who: str) -> None:
+    """Grades these students, and then their resubmissions: in that gradebook, and in a new one."""
+    students = work / "class"
+    students.mkdir(parents=True)
+    for number in numbers:
+        (students / f"student{number}.ipynb").write_text(room.student(number), encoding="utf-8")
+    grade(room, students, work / "again")
     for path in students.iterdir():
         changed = resubmission(room, path.read_text(encoding="utf-8"), random.Random(path.name))
         path.write_text(changed, encoding="utf-8")
-    again, whole = grade(room, students, work / "resubmitted"), grade(room, students, work / "from-nothing")
-    if totals(work / "resubmitted") != totals(work / "from-nothing"):
+    again, whole = grade(room, students, work / "again"), grade(room, students, work / "whole")
+    if totals(work / "again") != totals(work / "whole"):
         raise SystemExit("The resubmissions got other marks than the same files did from nothing.")
-    print(f"- {size} resubmissions: {again:.1f} s of CPU, and {whole:.1f} s from nothing: {again / whole:.0%}")
+    print(f"- Resubmissions by {who}: {again:.1f} s of CPU, and {whole:.1f} s from nothing: {again / whole:.0%}")
+
+
+def resubmissions(room: Classroom, work: Path, size: int) -> None:
+    compare(room, work / "resubmitted", range(size), f"the class of {size}")
+    compare(room, work / "resubmitted-right", range(0, 2 * size, 2), f"{size} who have no mistake")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import click
 
 from optgrade.gradebook.rules import UNMARKED
 from optgrade.model.decisions import Decision
-from optgrade.model.marks import HELD
+from optgrade.model.marks import HELD, Mark
+from optgrade.model.results import Status
 from optgrade.services.assignment_files import Report
 from optgrade.services.publish import Published
 from optgrade.services.term import Term
@@ -43,7 +44,7 @@ def grading(graded: "Graded") -> Iterator[str]:
 
 def decided(term: Term, assignment: str, decisions: Sequence[Decision]) -> list[str]:
     policy = term.book.assignment(assignment).policy
-    lines = [f"{decision.student or 'The class'}: {decision.describe(policy)}" for decision in decisions]
+    lines = [": ".join(filter(None, [decision.student, decision.describe(policy)])) for decision in decisions]
     return list(_first(lines, ""))
 
 
@@ -76,11 +77,7 @@ def _summary(report: Report) -> Iterator[str]:
     yield f"{len(marks)} in all: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     if spread.totals:
         yield f"Mean {spread.mean:.1f}, median {spread.median:.1f}, out of {spread.out_of:g}."
-    attention = list(overview.loose_ends)
-    for mark in (line.mark for line in overview.attention()):
-        if len(mark.attention) > 1 or [hold.cause for hold in mark.holds] != [UNMARKED]:  # those are counted below
-            attention.append(f"{mark.label}: {' '.join(mark.attention)}")
-    if attention:
+    if attention := [*overview.loose_ends, *_attention(line.mark for line in overview.attention())]:
         yield f"To look at ({len(attention)}):"
         yield from _first(attention, "  ")
     if statuses[HELD]:
@@ -90,6 +87,19 @@ def _summary(report: Report) -> Iterator[str]:
         if causes[UNMARKED]:
             yield "To mark the written answers, run `optgrade serve`."
     yield from report.upload_notes
+
+
+def _attention(marks: Iterable[Mark]) -> Iterator[str]:
+    """A line for each student. The absent share one, and those who only wait for hand marks are counted elsewhere."""
+    absent = []
+    for mark in marks:
+        has_more = len(mark.attention) > 1
+        if mark.status == Status.NO_SUBMISSION and not has_more:
+            absent.append(mark.label)
+        elif has_more or [hold.cause for hold in mark.holds] != [UNMARKED]:
+            yield f"{mark.label}: {' '.join(mark.attention)}"
+    if absent:
+        yield f"No submission from {'; '.join(absent)}."
 
 
 def _first(lines: Sequence[str], indent: str) -> Iterator[str]:

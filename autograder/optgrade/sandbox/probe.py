@@ -12,7 +12,7 @@ def probe(secrets: list[str]) -> list[str]:
     for secret in map(Path, secrets):
         with suppress(OSError):
             next(secret.iterdir(), None) if secret.is_dir() else secret.open("rb").close()
-            faults.append(f"student code could read {secret}")
+            faults.append(f"student code could read {secret} (keep it out of the folders of libraries)")
     for family in (socket.AF_INET, socket.AF_UNIX):
         with suppress(OSError):
             socket.socket(family).close()
