@@ -56,9 +56,20 @@ def answers(above="", in_mean="", variance=ALONE, mean="np.mean(x)"):
         (answers("K = 1", variance=f"{ALONE} * K"), answers("K = 1", "print(x)", f"{ALONE} * K"), {"variance"}),
         (answers(), answers("seen = []", "seen.append(x)"), {"variance"}),
         (answers(), answers("import numpy as np", mean="np.average(x)"), {"variance"}),
+        (answers(), answers(in_mean="np.random.rand()"), {"variance"}),
         ({"a.py": RIGHT}, {"b.py": f"# Once more\n{BIASED}"}, {"mean"}),
     ],
-    ids=["right", "broken", "mended", "an experiment", "a constant", "another's own list", "an import", "a script"],
+    ids=[
+        "right",
+        "broken",
+        "mended",
+        "an experiment",
+        "a constant",
+        "another's own list",
+        "an import",
+        "random",
+        "a script",
+    ],
 )
 def test_what_has_not_changed_is_spared(grader, first, second, spared):
     assert resubmit(grader, first, second)[2] == spared
@@ -91,6 +102,7 @@ INTERFERENCE = {
     "an imported setting": ("", "from numpy import seterr as s\ns(all='raise')", f"{ALONE} + 1 / (np.ones(1) / 0)[0]"),
     "another library": ("", "import warnings\nwarnings.simplefilter('error')", f"{ALONE} + 1 / (np.ones(1) / 0)[0]"),
     "random state": ("", "np.random.seed(4)", f"{ALONE} * (1 + (np.random.get_state()[1][0] == 4))"),
+    "imported random state": ("from numpy import random as r", "r.seed(4)", f"{ALONE} + 0 * r.rand()"),
     "unset memory": ("", "np.empty(3)", ALONE),
     "a file": ("", "open('k.txt', 'w').close()", ALONE),
     "NumPy's file": ("", "np.savetxt('k.txt', x)", ALONE),

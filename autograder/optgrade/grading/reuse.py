@@ -72,7 +72,7 @@ class Reuse:
             return ""
         answers = {answer for check in (*attempt.suite.public, *attempt.suite.hidden) for answer in check.answers}
         needed = _needed(answers, plan.statements)
-        if not all(_is_stateless(statement.node) for statement in needed):
+        if not all(_is_stateless(statement.node) and not _uses_random(statement) for statement in needed):
             return ""
         return digest(name, [(statement.text, statement.code.co_flags) for statement in _unrepeated(needed)])
 
@@ -125,6 +125,12 @@ def _is_stateless(node: ast.AST) -> bool:
 
 
 @lru_cache(maxsize=256)
+def _uses_random(statement: Statement) -> bool:
+    attributes = {node.attr for node in ast.walk(statement.node) if isinstance(node, ast.Attribute)}
+    return "random" in attributes | statement.imported
+
+
+@lru_cache(maxsize=256)
 def _is_contained(statement: Statement) -> bool:
     """Whether it leaves alone, also when it is called, what all share: libraries, functions, classes and files."""
     if not statement.uses.isdisjoint(_refused_builtins()):
@@ -158,14 +164,14 @@ def _is_refused(attribute: str) -> bool:
 
 @cache
 def _refused_attributes() -> set[str]:
-    """With the libraries' own tables, and the ways from them to other modules, such as `np.random`."""
+    """With the libraries' own tables, and the ways from them to other modules, such as `np.testing`."""
     refused = set(NOT_CONTAINED.split())
     for library in map(importlib.import_module, LIBRARIES):
         for name in dir(library):
             value = vars(library).get(name, library)  # one that is not there yet is a module
             if isinstance(value, ModuleType | dict | list | set) and f"{library.__name__}.{name}" not in LIBRARIES:
                 refused.add(name)
-    return refused
+    return refused - {"random"}  # its state matters only to those who use it, and they are not spared
 
 
 @cache
