@@ -110,7 +110,16 @@ def desk(root: Path) -> Iterator[httpx.Client]:
             server.communicate()
 
 
-def measure(client: httpx.Client) -> dict[str, list[float]]:
+def grade_again(root: Path) -> None:
+    """Stores a result as a run would. It is in the first assignment, whose slip days bear on all the others."""
+    name = min(term_bench.DUE)
+    with open_term(Course(root)) as term:
+        submissions = term.book.submissions
+        [stored] = next(iter(submissions.histories(name).values()))
+        submissions.add_result(name, stored.digest, "made-up", submissions.result(stored.result))
+
+
+def measure(client: httpx.Client, root: Path) -> dict[str, list[float]]:
     """Each round marks an answer and opens every page. The pauses vary, so that some saves meet the files' writer."""
     times: dict[str, list[float]] = defaultdict(list)
 
@@ -136,6 +145,14 @@ def measure(client: httpx.Client) -> dict[str, list[float]]:
             timed("the first page after a rubric's edit", str(page.url))
         time.sleep(number % 5 * 0.6)
     timed("a download, with the wait for the files", f"{BASE}/send/canvas-grades.csv")
+    for _ in range(3):
+        grade_again(root)
+        timed("the term, the instant that a grading run's last result is stored", "")
+        time.sleep(2)
+        grade_again(root)
+        time.sleep(2)  # at 1,000 students, a run takes about as long to write its files
+        timed("the term, 2 s after that", "")
+        timed("an assignment, 2 s after that", BASE)
     return times
 
 
@@ -150,12 +167,9 @@ def main() -> None:
             term_bench.make_term(root := Path(work) / str(size), size, coded)
             add_training(root, size, written)
             with desk(root) as client:
-                for step, times in measure(client).items():
+                for step, times in measure(client, root).items():
                     rows[step].append(f"{statistics.median(times):.0f} ({max(times):.0f})")
-    print("| Milliseconds: median (slowest) |", " | ".join(f"{size:,} students" for size in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for step, row in rows.items():
-        print(f"| {step} |", " | ".join(row), "|")
+    term_bench.print_table("Milliseconds: median (slowest)", sizes, rows)
 
 
 if __name__ == "__main__":

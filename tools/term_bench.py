@@ -63,6 +63,13 @@ def make_term(root: Path, size: int, results: list[Result]) -> None:
         publish(term, None)
 
 
+def print_table(heading: str, sizes: list[int], rows: dict[str, list[str]]) -> None:
+    print(f"| {heading} |", " | ".join(f"{size:,} students" for size in sizes), "|")
+    print("|---" * (len(sizes) + 1) + "|")
+    for step, row in rows.items():
+        print(f"| {step} |", " | ".join(row), "|")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
@@ -79,10 +86,7 @@ def main() -> None:
             for step, command in steps.items():
                 cost = optgrade(*command, "--course", root)
                 costs[step].append(f"{cost.wall:.2f} s (CPU {cost.cpu:.2f} s)")
-    print("| Ten assignments |", " | ".join(f"{size:,} students" for size in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for step, row in costs.items():
-        print(f"| {step} |", " | ".join(row), "|")
+    print_table("Ten assignments", sizes, costs)
 
 
 if __name__ == "__main__":

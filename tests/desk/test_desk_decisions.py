@@ -1,5 +1,7 @@
 """What the desk's forms decide, and that it reaches the files and the LMS."""
 
+import time
+
 import pytest
 
 from optgrade.gradebook.marks import Marks
@@ -186,6 +188,16 @@ def test_a_comment_on_a_line_stays_while_the_code_is_the_same(staff, desk):
     assert remarks("Why that?") == ["Why that?"]
     staff.grade("second", ann=RIGHT)
     assert remarks() == []
+
+
+def test_new_results_are_read_before_a_page_asks_for_them(staff, desk):
+    staff.grade("second", ann=RIGHT)
+    desk.prepare()
+    staff.grade("second", bo=BIASED)
+    patience = time.monotonic() + 30
+    while [entry.mark.total for entry in desk.classes._known["second"].entries.values()] != [10, 4]:
+        assert time.monotonic() < patience
+        time.sleep(0.05)
 
 
 def test_each_concern_has_its_remedy_on_the_spot(staff, desk, tam):

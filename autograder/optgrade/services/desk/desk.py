@@ -37,6 +37,7 @@ from optgrade.services.matching import match_class
 from optgrade.services.term import Term, locate, open_term
 
 CHANGE_WHO_IS_WHO = (Kind.WITHDRAWAL, Kind.MATCH)
+LOOK_SECONDS = 0.3  # between two looks for new results
 
 
 class Desk:
@@ -45,22 +46,15 @@ class Desk:
         self.alike, self.model_answers, self.open_answers = AlikeAnswers(), ModelAnswers(), OpenAnswers()
         self.jobs: dict[tuple[str, str], Job] = {}  # the last of each kind, by assignment and kind
         self._settings = ""
-        self._turn = threading.Lock()
+        self._turn, self._closed = threading.Lock(), threading.Event()
         self._follow_settings()
 
     def prepare(self) -> None:
         """Reads ahead what is slow to read, so that the first pages are as quick as the later ones."""
         start_helper()
-        with self.reading() as term:
-            progress.term_states(term, self.classes)
-            progress.term_marks(term, self.classes)
-            for name, students in self.classes.every(term.book).items():
-                for exercise in students.policy.manual:
-                    if (asked := question(term, students, exercise, Share())).unmarked:
-                        self.model_answers.of(term, name, exercise)
-                        with suppress(UserError):  # a damaged result is for its own page to report
-                            self.alike.groups(term, name, asked)
-        gc.freeze()  # or a collection would go through every mark of the term, in the middle of a page
+        read = self._last_result()
+        self._read_ahead()
+        threading.Thread(target=self._follow_grading, args=[read], daemon=True).start()
 
     @contextmanager
     def reading(self) -> Iterator[Term]:
@@ -116,6 +110,7 @@ class Desk:
                 raise UserError(self.writer.problem)
 
     def close(self) -> None:
+        self._closed.set()
         for job in self.jobs.values():
             job.stop()  # grading and pushing carry on from where they stopped
             job.wait()
@@ -127,6 +122,33 @@ class Desk:
         if renew or not (path.is_file() and path.read_text()):
             _write_privately(path, secrets.token_urlsafe(18))
         return path.read_text()
+
+    def _follow_grading(self, read: int) -> None:
+        """Reads ahead again when results have stopped coming in, be they from the desk or from a command."""
+        before = read
+        while not self._closed.wait(LOOK_SECONDS):
+            with suppress(UserError, OSError):  # which the next page will report
+                now = self._last_result()
+                if now == before != read:
+                    read = now
+                    self._read_ahead()
+                before = now
+
+    def _last_result(self) -> int:
+        with database.snapshot(self._term.folder) as book:
+            return book.submissions.last_result()
+
+    def _read_ahead(self) -> None:
+        with self.reading() as term:
+            progress.term_states(term, self.classes)
+            progress.term_marks(term, self.classes)
+            for name, students in self.classes.every(term.book).items():
+                for exercise in students.policy.manual:
+                    if (asked := question(term, students, exercise, Share())).unmarked:
+                        self.model_answers.of(term, name, exercise)
+                        with suppress(UserError):  # a damaged result is for its own page to report
+                            self.alike.groups(term, name, asked)
+        gc.freeze()  # or a collection would go through every mark of the term, in the middle of a page
 
     def _catch_up(self) -> None:
         if self._unwritten():
