@@ -1,4 +1,4 @@
-"""Times `report` and `override` on a made-up term of ten assignments, at 100 and at 1,000 students.
+"""Times `report` and the decisions on a made-up term of ten assignments, at 100 and at 1,000 students.
 
 A small class of `descent` is really graded. Its results are then dealt out to the term's submissions,
 as grading 10,000 would take far longer than what is measured.
@@ -26,6 +26,16 @@ from tools.timing import ROOT, optgrade
 FIRST_DUE = datetime(2027, 2, 5, 23, 59, tzinfo=UTC)
 DUE = {f"week{week:02}": FIRST_DUE + timedelta(weeks=week) for week in range(10)}
 GRADED = 24
+REASON = ["--reason", "timing"]
+STEPS = {  # each also keeps the term's files current
+    "`report`": ["report"],
+    "`report` of one assignment": ["report", "week04"],
+    "`override`": ["override", "week04", "s7", 50, *REASON],
+    "`extend` for a section": ["extend", "week00", "--section", "A", "2027-09-01", *REASON],
+    "`excuse`": ["excuse", "week04", "s9", *REASON],
+    "`award`": ["award", "week04", "grad", *REASON],
+    "`withdraw`": ["withdraw", "week04", "s11", *REASON],
+}
 
 
 def real_results(folder: Path) -> list[Result]:
@@ -74,16 +84,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
     sizes = parser.parse_args().sizes
-    steps = {
-        "`report`": ["report"],
-        "`override`, which also keeps the term's files current": ["override", "week04", "s7", 50, "--reason", "timing"],
-    }
     with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
         results = real_results(Path(work))
-        costs: dict[str, list[str]] = {step: [] for step in steps}
+        costs: dict[str, list[str]] = {step: [] for step in STEPS}
         for size in sizes:
             make_term(root := Path(work) / str(size), size, results)
-            for step, command in steps.items():
+            for step, command in STEPS.items():
                 cost = optgrade(*command, "--course", root)
                 costs[step].append(f"{cost.wall:.2f} s (CPU {cost.cpu:.2f} s)")
     print_table("Ten assignments", sizes, costs)
