@@ -5,17 +5,14 @@ python -m tools.resubmission_bench ASSIGNMENT SIZE
 
 import csv
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from optgrade.model.course import Course
 from tools.classroom import Classroom
-
-ROOT = Path(__file__).parents[1]
+from tools.timing import ROOT, optgrade
 
 
 def resubmission(room: Classroom, notebook: str, rng: random.Random) -> str:
@@ -26,14 +23,6 @@ def resubmission(room: Classroom, notebook: str, rng: random.Random) -> str:
     others = [answer for answer in room.right[exercise] if not cells[place]["source"].startswith(answer)]
     cells[place]["source"] = rng.choice(others)
     return room.notebook(cells)
-
-
-def grade(room: Classroom, students: Path, out: Path) -> float:
-    """CPU seconds of the real command, with all its processes."""
-    before = os.times()
-    command = [sys.executable, "-m", "optgrade", "grade", room.name, students, "--out", out]
-    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def totals(out: Path) -> dict[str, str]:
@@ -47,11 +36,12 @@ def compare(room: Classroom, work: Path, numbers: range, who: str) -> None:
     students.mkdir(parents=True)
     for number in numbers:
         (students / f"student{number}.ipynb").write_text(room.student(number), encoding="utf-8")
-    grade(room, students, work / "again")
+    grade = ["grade", room.name, students, "--out"]
+    optgrade(*grade, work / "again")
     for path in students.iterdir():
         changed = resubmission(room, path.read_text(encoding="utf-8"), random.Random(path.name))
         path.write_text(changed, encoding="utf-8")
-    again, whole = grade(room, students, work / "again"), grade(room, students, work / "whole")
+    again, whole = optgrade(*grade, work / "again").cpu, optgrade(*grade, work / "whole").cpu
     if totals(work / "again") != totals(work / "whole"):
         raise SystemExit("The resubmissions got other marks than the same files did from nothing.")
     print(f"- Resubmissions by {who}: {again:.1f} s of CPU, and {whole:.1f} s from nothing: {again / whole:.0%}")
