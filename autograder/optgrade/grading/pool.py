@@ -18,7 +18,7 @@ from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
 Submit = Callable[[Executor, Key, Files], Future[Result]]
-CHECK_SECONDS = 2
+LULL_SECONDS = 0.2  # about as long as a worker takes to start, during which it needs the cores
 
 
 class Pool(NamedTuple):
@@ -78,7 +78,7 @@ def grade_all(
 ) -> Generator[tuple[Key, Result], None, None]:
     """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat.
 
-    `only` and `passes` give each submission's arguments to `grade_with`. `meanwhile` is called before each wait.
+    `only` and `passes` give each submission's arguments to `grade_with`. `meanwhile` is called in each lull.
     """
 
     def submit(executor: Executor, key: Key, files: Files) -> Future[Result]:
@@ -111,9 +111,9 @@ def _run(
                     raise
             if not running:
                 return orphans
-            meanwhile()
-            done = wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
+            done = wait(running, LULL_SECONDS, FIRST_COMPLETED).done
             if not done:
+                meanwhile()
                 pool.check()
             for future in done:
                 key, files = running.pop(future)
