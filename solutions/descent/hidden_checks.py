@@ -84,9 +84,10 @@ def assert_keeps_its_result(answer, *functions):
     """One array, filled anew by each call, would make all the rows of a path the same."""
     earlier = answer(*functions, np.array([3.0, 2.0]))
     as_returned = show(earlier)
-    answer(*functions, np.array([-1.0, 0.5]))
+    later = answer(*functions, np.array([-1.0, 0.5]))
     with judged_by(None), suspecting("Every call fills and returns the same array. Make a new one in each call."):
         assert show(earlier) == as_returned, f"This call changes what the one before returned, to {show(earlier)}."
+    assert show(later) != as_returned, "It returns the same here as at [3, 2]."
 
 
 @pytest.mark.weight(0.2)
