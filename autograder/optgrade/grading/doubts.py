@@ -55,7 +55,7 @@ def _doubts(name: str, attempt: Attempt, work: Work) -> Iterator[tuple[str, str]
             yield VERSION, f"`{error.text.strip()}` needs Python {version}. Grade it on that version."
     for fault in attempt.faults:
         if cause := _cause(fault):
-            yield cause, f"it raised {fault.text}, which it may not do on the student's machine."
+            yield cause, f"it raised {fault.text}. With the student's own libraries, it may well work."
     for statement, fault in _never_ran(name, work).items():
         matters = statement in touching and (lacks_a_name or not (statement.is_import or statement.sets_any_name))
         if matters and (cause := _cause(fault) or _cause_in_loading(statement, fault)):
