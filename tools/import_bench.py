@@ -76,6 +76,6 @@ def imported(work: Path, size: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=40)
+    parser.add_argument("--students", type=int, default=30)
     with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as folder:
         imported(Path(folder), parser.parse_args().students)
