@@ -19,6 +19,10 @@ def test_a_sound_assignment_passes(small_course):
     assert "every known mistake (2) loses marks" in optgrade("verify", cwd=small_course)
 
 
+def test_several_assignments_can_be_named(staff):
+    assert [line.split()[1] for line in staff.run("verify", "third", "samples").splitlines()] == ["third:", "samples:"]
+
+
 def test_each_fault_is_found(own_course):
     solutions = own_course / "solutions/samples"
     edit(solutions / "right_answers.py", "ddof=1", "ddof=0")

@@ -51,7 +51,7 @@ def authors_loop(work: Path) -> None:
     shutil.rmtree(course / CACHE, ignore_errors=True)
 
     def run(command: str, *names: str) -> Cost:
-        return together(*(optgrade(command, name, "--course", course) for name in names))
+        return optgrade(command, *names, "--course", course)
 
     rows = {"`build` of both with a new seed, which draws the instances": run("build", *EDITED)}
     rows["`verify` of both, from nothing"] = whole = run("verify", *EDITED)

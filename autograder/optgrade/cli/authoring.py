@@ -56,17 +56,17 @@ def new_term(name: str, start: str, yes: bool, root: Path | None) -> None:
 
 
 @cli.command()
-@click.argument("assignment", required=False)
+@click.argument("assignments", nargs=-1)
 @course_option
 @click.option("--out", type=FOLDER, help="Where to write.  [default: release/ in the course]")
 @sandbox_option
-def release(assignment: str | None, root: Path | None, out: Path | None, no_sandbox: bool) -> None:
+def release(assignments: tuple[str, ...], root: Path | None, out: Path | None, no_sandbox: bool) -> None:
     """Verify, then build the student bundle, otter's package and the nbgrader course."""
     from optgrade.services.release import release
 
     course = open_course(root)
     out = out or course.root / "release"
-    released = release(course, chosen(course, assignment), out, confined=not no_sandbox)
+    released = release(course, chosen(course, assignments), out, confined=not no_sandbox)
     for name, verdict in released.verdicts.items():
         show_verdict(name, verdict)
     require_sound(list(released.verdicts.values()))
@@ -106,14 +106,14 @@ def import_assignment(name: str, source: Path, root: Path | None, no_sandbox: bo
 
 
 @cli.command()
-@click.argument("assignment", required=False)
+@click.argument("assignments", nargs=-1)
 @course_option
-def build(assignment: str | None, root: Path | None) -> None:
+def build(assignments: tuple[str, ...], root: Path | None) -> None:
     """Make assignments/ afresh from solutions/."""
     from optgrade.authoring import handout
 
     course = open_course(root)
-    changed = handout.build(course, chosen(course, assignment))
+    changed = handout.build(course, chosen(course, assignments))
     for path in changed:
         click.echo(f"{'Updated' if path.exists() else 'Removed'} {path.relative_to(course.root)}")
     if not changed:
@@ -121,16 +121,16 @@ def build(assignment: str | None, root: Path | None) -> None:
 
 
 @cli.command()
-@click.argument("assignment", required=False)
+@click.argument("assignments", nargs=-1)
 @course_option
 @sandbox_option
-def verify(assignment: str | None, root: Path | None, no_sandbox: bool) -> None:
+def verify(assignments: tuple[str, ...], root: Path | None, no_sandbox: bool) -> None:
     """Prove that right answers get full marks and known mistakes do not."""
     from optgrade.services.verify import verify
 
     course = open_course(root)
     verdicts = []
-    for name in chosen(course, assignment):
+    for name in chosen(course, assignments):
         verdicts.append(verify(course, name, confined=not no_sandbox))
         show_verdict(name, verdicts[-1])
     require_sound(verdicts)

@@ -54,7 +54,8 @@ def open_term(
     return open_term(course, assignment, out=out, term=term, create=create, dry_run=dry_run)
 
 
-def chosen(course: "Course", assignment: str | None) -> list[str]:
+def chosen(course: "Course", assignments: tuple[str, ...]) -> list[str]:
+    """Those that are named, or else all."""
     if not course.config.assignments:
         raise UserError("The course has no assignment yet. Add one to grading.yml, or with `optgrade import`.")
-    return [course.settings(assignment).name] if assignment else list(course.config.assignments)
+    return [course.settings(name).name for name in dict.fromkeys(assignments or course.config.assignments)]
