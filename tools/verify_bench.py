@@ -38,10 +38,6 @@ def apply(edit: Edit, folder: Path) -> None:
     (folder / edit.file).write_text(text[: found.end()] + edit.text + text[found.end() :])
 
 
-def together(*costs: Cost) -> Cost:
-    return Cost(sum(each.wall for each in costs), sum(each.cpu for each in costs), 0)
-
-
 def authors_loop(work: Path) -> None:
     """Prints a table. After each edit it runs `build` and then `verify`, as an author must, and times the two."""
     course = work / "course"
@@ -53,15 +49,18 @@ def authors_loop(work: Path) -> None:
     def run(command: str, *names: str) -> Cost:
         return optgrade(command, *names, "--course", course)
 
+    def after(edit: Edit, name: str) -> Cost:
+        apply(edit, course / "solutions" / name)
+        built, verified = run("build", name), run("verify", name)
+        return Cost(built.wall + verified.wall, built.cpu + verified.cpu, 0)
+
     rows = {"`build` of both with a new seed, which draws the instances": run("build", *EDITED)}
     rows["`verify` of both, from nothing"] = whole = run("verify", *EDITED)
     for name, exercise in EDITED.items():
         for part, edit in edits(exercise).items():
-            apply(edit, course / "solutions" / name)
-            rows[f"`{exercise}`: `build` and `verify` after an edit to {part}"] = together(
-                run("build", name), run("verify", name)
-            )
-        rows[f"`verify {name}`, unchanged"] = run("verify", name)
+            rows[f"`{exercise}`: an edit to {part}"] = after(edit, name)
+    rows["`armijo`, which two others call: an edit to its solution"] = after(edits("armijo")["its solution"], "descent")
+    rows["`verify` of both, unchanged"] = run("verify", *EDITED)
     rows["`release` of both, unchanged"] = run("release", *EDITED)
 
     print(f"\n## The author's loop\n\n| | wall, s | CPU, s | of `verify` from nothing | of {FIRST_RELEASE} s |")
