@@ -27,6 +27,7 @@ RIGHT = {
     "solve": "def solve(A, b):\n    return np.linalg.inv(A) @ b",
     "lowest": "def lowest(f, points):\n    with np.errstate(all='raise'):\n        return min(points.tolist(), key=f)",
     "doubled": "def doubled(x):\n    return 2 * x",
+    "tripled": "def tripled(x, kept=[]):\n    kept[:] = 3 * x\n    return kept",
     "rate": "rate = 1 / 4",
     "greet": "def greet(name):\n    print('Hello,', name)",
     "by_age": "def by_age(people):\n    people.sort(key=lambda person: person['age'])",
@@ -90,6 +91,10 @@ def test_lowest(lowest):
 def test_doubled(doubled):
     assert [each.item() for each in (doubled(DATA[0]), doubled(DATA[1]))] == [4, 8]
 
+@pytest.mark.parametrize("time", [1, 2])
+def test_tripled(tripled, time):
+    assert [tripled.once(x)[0] for x in DATA] == [6, 12]
+
 def test_greet(greet, capsys):
     for name in ("Ada", "x" * 3000):
         greet(name)
@@ -132,6 +137,7 @@ assignments:
       solve: {points: 1, forbid: [numpy.linalg.solve, scipy, loops], require: [numpy.linalg.inv]}
       lowest: 1
       doubled: 1
+      tripled: 1
       rate: 1
       greet: 1
       by_age: 1

@@ -165,7 +165,7 @@ class Calls:
         if original is not None and (self._mirrors(original) or RESULT in place):
             self._originals.setdefault(id(original), (original, copy.deepcopy(original)))
             updated(original, value)
-        elif not self.in_place and not self.changed:
+        elif not self.in_place and not self.changed and parameter != RESULT:
             self.changed = printable(parameter, 40)
 
 

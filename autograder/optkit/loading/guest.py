@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from optkit.loading.runner import Runner
-from optkit.values.changes import can_change, updated
+from optkit.values.changes import can_change, is_buffer, updated
 from optkit.values.codec import Garbled
 from optkit.values.faults import describe
 from optkit.values.functions import Counted, OverBudget, Stopped
@@ -119,6 +119,7 @@ class Guest:
         self.output.limit = output_limit
         value = fault = None
         given: list[_Input] = []
+        results: list[_Input] = []
         try:
             target, args = (self._find(name), args) if name else (args[0], args[1:])
             arguments: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
@@ -128,17 +129,17 @@ class Guest:
             self._inputs += given
             if self._result and operation == "call":  # an answer that returns one buffer each time overwrites it
                 (earlier, result), self._result = self._result, None
-                self._inputs.append(_Input((earlier, RESULT), result, self.end.encode(result), target))
+                results.append(_Input((earlier, RESULT), result, self.end.encode(result), target))
             value = OPERATIONS[operation](target, *args, **kwargs)
         except BaseException as error:
             if isinstance(error, Stopped | Garbled) and not isinstance(error, OverBudget):
                 raise
             fault = tuple(describe(error))
         same = next((each.key for each in given if each.value is value), None)
-        if operation == "call" and same is None and can_change(value):
+        if operation == "call" and same is None and is_buffer(value):
             self._result = number, value
         counts = [each.calls for each in (*args, *kwargs.values()) if type(each) is Counted]
-        return value, same, fault, self._changes(), self.output.take(), counts
+        return value, same, fault, self._changes(self._inputs + results), self.output.take(), counts
 
     def _find(self, name: str) -> Any:
         if name == ALL_NAMES:
@@ -147,9 +148,9 @@ class Guest:
             raise NotImplementedError
         return self.namespace[name]
 
-    def _changes(self) -> list[tuple[Any, ...]]:
+    def _changes(self, watched: list[_Input]) -> list[tuple[Any, ...]]:
         changes = []
-        for each in self._inputs:
+        for each in watched:
             if (state := self.end.encode(each.value)) != each.state:
                 each.state = state
                 changes.append((each.key, _parameter(each.function, each.key[1]), each.value))

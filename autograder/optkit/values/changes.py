@@ -19,6 +19,19 @@ def can_change(value: Any) -> bool:
     return issubclass(kind, (np.ndarray, *COLLECTIONS, *GENERATORS)) or _is_table(kind)
 
 
+def is_buffer(value: Any) -> bool:
+    """Whether it is an array, a flat list, or a tuple that holds some. These can only change by being overwritten.
+
+    From a copy of a dict of arrays, there is no telling whether an array was overwritten or replaced.
+    """
+    parts = [part for part in (value if type(value) is tuple else [value]) if can_change(part)]
+    return bool(parts) and all(isinstance(part, np.ndarray) or _is_flat_list(part) for part in parts)
+
+
+def _is_flat_list(value: Any) -> bool:
+    return type(value) is list and not any(map(can_change, value))
+
+
 def _is_table(kind: type) -> bool:
     module = str(kind.__module__)
     return module.startswith("scipy.sparse") or (
