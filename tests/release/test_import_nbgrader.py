@@ -162,6 +162,48 @@ def test_what_a_test_assigns_reaches_code_that_uses_the_global_name(tmp_path):
     assert [result.total for result in results(tmp_path / "ours", folders).values()] == [1, 1, 1]
 
 
+def passed_by_its_own_solution(folder, solution, *tests):
+    cells = [answer("work", solution), *(graded(f"t{number}", 1, test) for number, test in enumerate(tests))]
+    imported(folder / "ours", write_all(folder / "source", {"lab.ipynb": saved(*cells)}))
+    [result] = results(folder / "ours", [write_all(folder / "ada", {"lab.ipynb": saved(code(solution))})]).values()
+    return result.total
+
+
+def test_a_function_s_global_state_is_as_the_earlier_tests_left_it(tmp_path):
+    solution = "seen = []\ndef note(x):\n    seen.append(x)\ndef add(item):\n    note(item)\n    return len(seen)"
+    tests = (
+        "item = 'a'\nassert add(item) == 1",
+        "assert add(item) == 2",
+        "assert add('b') == 3",
+        "assert len(seen) == 3",
+    )
+    assert passed_by_its_own_solution(tmp_path, solution, *tests) == 4
+
+
+def test_a_part_of_an_earlier_result_stays_as_it_is_when_it_is_replaced(tmp_path):
+    solution = """import numpy as np
+class Net:
+    def __init__(self):
+        self.weights, self.recent, self.logs = {"W": np.ones(2)}, [np.zeros(2)], []
+    def parameters(self):
+        return self.weights
+    def watch(self, log):
+        self.logs.append(log)
+        return np.zeros(1)
+    def step(self):
+        self.weights["W"] = self.weights["W"] - 1
+        self.recent[0] = self.recent[0] + 1
+        for log in self.logs:
+            log.append(1)
+        return self.recent"""
+    tests = (
+        "net = Net()\nbefore = net.parameters()['W']\nnet.step()\nassert before[0] == 1",
+        "net = Net()\n[last] = net.step()\nassert net.step()[0][0] == last[0] + 1",
+        "net, logs = Net(), [[] for _ in range(12)]\n[*map(net.watch, logs)]\nnet.step()\nassert all(logs)",
+    )
+    assert passed_by_its_own_solution(tmp_path, solution, *tests) == 3
+
+
 def test_tests_can_ask_about_the_student_s_objects(tmp_path):
     vector = """from dataclasses import dataclass
 @dataclass(order=True)

@@ -11,6 +11,7 @@ from optgrade.authoring import names
 from optgrade.authoring.importing.imported import Imported, ImportedTest
 from optgrade.authoring.markers import Part, split
 from optgrade.notebooks import NotebookCell, as_python, parse
+from optkit.loading.statements import read_cell
 
 HEADER = "import pytest\n\nfrom optkit.checks.imported import InNotebook\n"
 ONLY_LOOK = {  # the commonest methods of tables, arrays and texts in tests; any other costs a test its speed
@@ -44,7 +45,14 @@ class Scope:
         self.bound = set().union(*map(names.bound, own))
         imported = set().union(*map(names.bound, self.trusted))
         self.shared = self.bound | (set().union(*map(names.mentioned, own)) - imported - set(dir(builtins)))
-        self.variables = self.bound - {node.name for node in own if isinstance(node, names.DEFINITIONS)}
+        self.definitions: list[ast.stmt] = [node for node in own if isinstance(node, names.DEFINITIONS)]
+        self.variables = self.bound - set().union(*map(names.bound, self.definitions))
+
+    def altered_by_calls(self, test: ast.Module) -> set[str]:
+        """The variables that the functions and classes which it uses change, such as a global counter."""
+        called = ast.Module(names.needed_for(names.mentioned(test), self.definitions), [])
+        statements = read_cell(ast.unparse(called)).statements
+        return self.variables & set().union(*(statement.alters for statement in statements))
 
 
 def check_files(imported: Imported) -> dict[str, str]:
@@ -102,11 +110,13 @@ def _steps(items: list[NotebookCell | ImportedTest], scope: Scope, public: bool)
         tree = tree_of(code)
         if not tree.body and parse(code) and (public or not item.exercise):
             continue
-        reads = _reads(tree)
+        altered = scope.altered_by_calls(tree)
+        reads = _reads(tree) | altered
         earlier = {id(each) for name in reads for step in holders.get(name, []) for each in (*step.after, step)}
         steps.append(Step(item, code, tree, tuple(step for step in steps if id(step) in earlier)))
         left = names.bound(tree) if item.shows is None else set()  # a doctest leaves no names behind
-        for name in left | _changed(tree, scope.variables | {name for name in holders if holders[name]}, item):
+        variables = scope.variables | {name for name in holders if holders[name]}
+        for name in left | altered | _changed(tree, variables, item):
             holders[name] = [*(holders.get(name, []) if name in reads else []), steps[-1]]
         yield steps[-1]
 
@@ -186,7 +196,7 @@ def _options(steps: list[Step], scope: Scope, imported: Imported) -> Iterator[st
         yield f"shared={sorted(shared)}"
     if any(SEEDING.search(step.code) for step in steps) or ".seed(" in imported.before_each_cell:
         yield "seeded=True"
-    if any(_changed(step.tree, scope.variables, step.test) for step in steps):
+    if any(_changed(step.tree, scope.variables, step.test) or scope.altered_by_calls(step.tree) for step in steps):
         yield "changes_it=True"
     if steps[-1].test.shows is not None:
         yield "doctests=True"
