@@ -129,7 +129,7 @@ def main() -> None:
                 against_peers(Classroom(course, name), Path(work), options.students)
     if not (options.assignments or options.scale):
         with tempfile.TemporaryDirectory(prefix="optgrade-bench-") as work:
-            imported(Path(work), options.students)
+            imported(Path(work), options.students // 2)
             authors_loop(Path(work))
 
 

@@ -275,7 +275,9 @@ def assert_leaves_results_alone(method, theta0, **options):
 
 
 # These go to the student's process: they are called thousands of times, or their arrays must not be copied.
-HALF_SQUARE, ITS_GRADIENT = Portable(lambda theta: theta @ theta / 2), Portable(lambda theta: +theta)
+# Like the others, they take a list as well.
+HALF_SQUARE = Portable(lambda theta: np.dot(theta, theta) / 2)
+ITS_GRADIENT = Portable(lambda theta: np.positive(theta))
 EXP = Portable(lambda theta: np.exp(theta[0]))
 EXP_GRADIENT, EXP_HESSIAN = Portable(lambda theta: np.exp(theta)), Portable(lambda theta: np.diag(np.exp(theta)))
 READ_ONLY = {  # for two wells along each axis
