@@ -137,7 +137,8 @@ def test_hessian_keeps_its_result(hessian):
 def test_numerical_grad(numerical_grad, probe):
     """Gives the central differences for the given h, in any dimension, and for integers too."""
     n = len(probe.theta)
-    estimate = vector(numerical_grad(Counted(probe.ripple, 40 * n), probe.theta, **probe.options), n, "the estimate")
+    ripple = probe.ripple.within(40 * n, "ripple")
+    estimate = vector(numerical_grad(ripple, probe.theta, **probe.options), n, "the estimate")
     why = f"Component i must be (f(θ + h eᵢ) − f(θ − h eᵢ)) / 2h, here with h = {probe.options.get('h', 1e-6):.6g}."
     assert_close(estimate, probe.differences, "the estimate", tol=probe.tol, why=why)
 

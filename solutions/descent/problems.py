@@ -59,8 +59,9 @@ class Probe:
     tol: float
     differences: np.ndarray | None = None
 
-    def ripple(self, theta):
-        return np.sin(self.waves @ theta + 1).sum()
+    @cached_property
+    def ripple(self):
+        return Portable(lambda theta, waves: np.sin(waves @ theta + 1).sum(), waves=self.waves)
 
 
 def _with_hole(theta, f, start, hole, value):

@@ -126,7 +126,7 @@ def _is_stateless(node: ast.AST) -> bool:
 
 @lru_cache(maxsize=256)
 def _uses_random(statement: Statement) -> bool:
-    attributes = {node.attr for node in ast.walk(statement.node) if isinstance(node, ast.Attribute)}
+    attributes = {node.attr for node in statement.nodes if isinstance(node, ast.Attribute)}
     return "random" in attributes | statement.imported
 
 
@@ -136,7 +136,7 @@ def _is_contained(statement: Statement) -> bool:
     if not statement.uses.isdisjoint(_refused_builtins()):
         return False
     is_class = isinstance(statement.node, ast.ClassDef)
-    return not any(_reaches_out(node, is_class) for node in ast.walk(statement.node))
+    return not any(_reaches_out(node, is_class) for node in statement.nodes)
 
 
 def _reaches_out(node: ast.AST, in_a_class: bool) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT, RESULT
+from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
 from optkit.loading.session import INTERFERED, Reply, Session
+from optkit.loading.watching import RESULT
 from optkit.records import printable
 from optkit.values import show
 from optkit.values.changes import can_change, updated

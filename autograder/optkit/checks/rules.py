@@ -86,7 +86,7 @@ class _Reader:
         return uses
 
     def _in_statement(self, statement: Statement) -> Iterator[tuple[str, int]]:
-        nodes = list(ast.walk(statement.node))
+        nodes = statement.nodes
         aliases = _aliases(nodes)
         idle = {node.value for node in nodes if isinstance(node, ast.Expr) and not isinstance(node.value, ast.Call)}
         for node in nodes:

@@ -45,7 +45,7 @@ class Code:
         """Each simple statement's file name, line and text, without comments and docstrings."""
         found = []
         for each in self.definitions:
-            for node in ast.walk(each.node):
+            for node in each.nodes:
                 is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
                 if isinstance(node, ast.stmt) and not hasattr(node, "body") and not is_docstring:
                     found.append((each.code.co_filename, node.lineno, ast.unparse(node)))

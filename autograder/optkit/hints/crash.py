@@ -63,14 +63,14 @@ def crashes(errors: Iterable[BaseException], code: Code, course: Sequence[Advice
 def _conditions_for(fault: Fault, code: Code) -> Iterator[int]:
     """The line of the `if` above a `raise`."""
     for statement in code.definitions:
-        for node in ast.walk(statement.node) if statement.code.co_filename == fault.filename else ():
+        for node in statement.nodes if statement.code.co_filename == fault.filename else ():
             if isinstance(node, ast.If) and isinstance(last := node.body[-1], ast.Raise) and last.lineno == fault.line:
                 yield node.lineno
 
 
 def endless_loop(code: Code) -> Finding:
     """It marks the loop if there is only one that could go on for ever."""
-    loops = [(each, node) for each in code.definitions for node in ast.walk(each.node) if isinstance(node, ast.While)]
+    loops = [(each, node) for each in code.definitions for node in each.nodes if isinstance(node, ast.While)]
     text = "On some inputs it does not end, or runs far longer than it needs to."
     if len(loops) != 1:
         return Finding(Source.CRASH, text, text)

@@ -1,16 +1,14 @@
 """Serves the checks from within the student's process. Nothing that it reports is trusted."""
 
 import importlib
-import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from optkit.loading.runner import Runner
-from optkit.values.changes import can_change, is_buffer, updated
+from optkit.loading.watching import Watcher
+from optkit.values.changes import updated
 from optkit.values.codec import Garbled
 from optkit.values.faults import describe
 from optkit.values.functions import Counted, OverBudget, Stopped
@@ -18,8 +16,6 @@ from optkit.values.line import ROOT, StudentEnd
 from optkit.values.proxy import OPERATIONS
 
 MAX_OUTPUT = 2000  # characters kept from each call, unless the check asks for more
-MAX_WATCHED = 16  # inputs of earlier calls, which an object may have kept and change later
-RESULT = "return"  # in place of an argument's keyword
 ALL_NAMES = "*"  # the target that is the namespace itself
 
 
@@ -44,14 +40,6 @@ class Output(io.StringIO):
         text = self.getvalue()
         self.seek(self.truncate(0))
         return text
-
-
-@dataclass
-class _Input:
-    key: tuple[int, int | str]  # the number of the request, and the argument's position or keyword
-    value: Any
-    state: bytes
-    function: Any
 
 
 class _Names:
@@ -86,8 +74,7 @@ class Guest:
         self.methods: dict[str, Callable[..., Any]] = {"load": self.load, "perform": self.perform}
         self.methods["redefine"] = self.runner.redefine
         self._lent: dict[str, Callable[..., Any]] = {}
-        self._inputs: list[_Input] = []
-        self._result: tuple[int, Any] | None = None  # of the case's latest call, with its number
+        self._watcher = Watcher(end.encode)
         end.lent[ROOT] = lambda method, *args: self.methods[method](*args)
 
     def load(self, program: dict[str, Any], lent: dict[str, Any], announce: Callable[[int], None]) -> list[Any]:
@@ -112,34 +99,26 @@ class Guest:
         """
         if number == 0:
             self.end.forget()
-            self._lent, self._result = lent or {}, None
-        holds_objects = len(self.end.lent) > 1
-        del self._inputs[MAX_WATCHED if holds_objects else 0 :]
+            self._lent = lent or {}
+        watcher = self._watcher
+        watcher.start(number, holds_objects=len(self.end.lent) > 1)
         self.output.take()
         self.output.limit = output_limit
         value = fault = None
-        given: list[_Input] = []
-        results: list[_Input] = []
         try:
             target, args = (self._find(name), args) if name else (args[0], args[1:])
-            arguments: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
-            for key, argument in arguments:
-                if can_change(argument):
-                    given.append(_Input((number, key), argument, self.end.encode(argument), target))
-            self._inputs += given
-            if self._result and operation == "call":  # an answer that returns one buffer each time overwrites it
-                (earlier, result), self._result = self._result, None
-                results.append(_Input((earlier, RESULT), result, self.end.encode(result), target))
+            watcher.watch_arguments(number, target, args, kwargs)
+            if operation == "call":
+                watcher.watch_latest_result()
             value = OPERATIONS[operation](target, *args, **kwargs)
         except BaseException as error:
             if isinstance(error, Stopped | Garbled) and not isinstance(error, OverBudget):
                 raise
             fault = tuple(describe(error))
-        same = next((each.key for each in given if each.value is value), None)
-        if operation == "call" and same is None and is_buffer(value):
-            self._result = number, value
+        if operation == "call":
+            watcher.note_result(number, value)
         counts = [each.calls for each in (*args, *kwargs.values()) if type(each) is Counted]
-        return value, same, fault, self._changes(self._inputs + results), self.output.take(), counts
+        return value, watcher.key_of(number, value), fault, watcher.changes(), self.output.take(), counts
 
     def _find(self, name: str) -> Any:
         if name == ALL_NAMES:
@@ -147,14 +126,6 @@ class Guest:
         if self.namespace.get(name, ...) is ...:
             raise NotImplementedError
         return self.namespace[name]
-
-    def _changes(self, watched: list[_Input]) -> list[tuple[Any, ...]]:
-        changes = []
-        for each in watched:
-            if (state := self.end.encode(each.value)) != each.state:
-                each.state = state
-                changes.append((each.key, _parameter(each.function, each.key[1]), each.value))
-        return changes
 
     def _forwarder(self, name: str) -> Callable[..., Any]:
         def forward(*args: Any, **kwargs: Any) -> Any:
@@ -169,11 +140,3 @@ class Guest:
         # Formatting an array takes longer than a whole iteration, so it stops once nothing more is kept.
         if not self.output.is_full or (options.get("file") or sys.stdout) is not self.output:
             print(*values, **options)
-
-
-def _parameter(function: Any, key: int | str) -> str:
-    if isinstance(key, str):
-        return key
-    with suppress(Exception):
-        return list(inspect.signature(function).parameters)[key]
-    return f"number {key + 1}"

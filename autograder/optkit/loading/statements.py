@@ -37,6 +37,10 @@ class Statement:
     script_only: bool  # under `if __name__ == "__main__":`
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.node))
+
+    @cached_property
     def is_definition(self) -> bool:
         return isinstance(self.node, DEFINITIONS)
 
@@ -57,13 +61,14 @@ class Statement:
 
     @cached_property
     def may_be_slow(self) -> bool:
-        if isinstance(self.node, ast.FunctionDef) and not (self.node.decorator_list or self.node.args.defaults):
-            return False
-        return any(isinstance(node, SLOW) for node in ast.walk(self.node))
+        nodes = self.nodes
+        if isinstance(self.node, ast.FunctionDef) and not self.is_decorated:  # its body is not run yet
+            nodes = list(ast.walk(self.node.args))
+        return any(isinstance(node, SLOW) for node in nodes)
 
     @cached_property
     def calls(self) -> set[str]:
-        functions = (node.func for node in ast.walk(self.node) if isinstance(node, ast.Call))
+        functions = (node.func for node in self.nodes if isinstance(node, ast.Call))
         return {function.id for function in functions if isinstance(function, ast.Name)} & self.uses
 
     @cached_property
@@ -76,7 +81,7 @@ class Statement:
     def imported(self) -> set[str]:
         """Each part of each dotted name in its imports."""
         names = []
-        for node in ast.walk(self.node) if "import" in self.text else ():
+        for node in self.nodes if "import" in self.text else ():
             if isinstance(node, IMPORTS):
                 names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
         return {part for name in names for part in name.split(".")}
@@ -85,7 +90,7 @@ class Statement:
     def checked(self) -> set[str]:
         """The exercises that it checks, as `check("grad")` and otter's `grader.check("q1")` do."""
         names = set()
-        for node in ast.walk(self.node) if "check" in self.code.co_names else ():
+        for node in self.nodes if "check" in self.code.co_names else ():
             match node:
                 case ast.Call(ast.Name("check") | ast.Attribute(attr="check"), [ast.Constant(name) | ast.Name(name)]):
                     names.add(exercise_name(str(name)))
