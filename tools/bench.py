@@ -22,7 +22,7 @@ from tools.classroom import Classroom
 from tools.import_bench import imported
 from tools.in_process import DirectHost, DirectSession, within_memory
 from tools.resubmission_bench import resubmissions
-from tools.timing import ROOT, measure, optgrade
+from tools.timing import ROOT, Cost, measure, optgrade
 from tools.verify_bench import authors_loop
 
 
@@ -61,10 +61,17 @@ def against_peers(room: Classroom, work: Path, size: int) -> None:
     }
     one, plain = min(students.iterdir()), without_search(work / "course")
     optgrade("grade", name, one, "--out", work / "first", "--course", plain)  # so that the copy is up to date
-    ours = optgrade("grade", name, students, "--out", work / "out", "--course", plain)
-    searching = optgrade("grade", name, students, "--out", work / "searched")
-    theirs = {peer: measure(command, work / peer) for peer, command in commands.items()}
-    least = floor(room, students)
+    theirs: dict[str, Cost] = {}
+    plain_runs, searching_runs, floors = [], [], []
+    for peer in (*commands, None):  # a few seconds may fall in a slow spell, so ours are timed around each peer
+        for out in ("out", "searched"):
+            shutil.rmtree(work / out, ignore_errors=True)
+        plain_runs.append(optgrade("grade", name, students, "--out", work / "out", "--course", plain))
+        searching_runs.append(optgrade("grade", name, students, "--out", work / "searched"))
+        floors.append(floor(room, students))
+        if peer:
+            theirs[peer] = measure(commands[peer], work / peer)
+    ours, searching, least = sorted(plain_runs)[1], sorted(searching_runs)[1], sorted(floors)[1]  # the medians
     print(f"\n## {name}: {size} submissions, {os.cpu_count()} cores\n")
     print("| | wall, s | a second | CPU each, s | peak memory, MB |\n|---|---|---|---|---|")
     for grader, cost in {"optgrade": ours, "with the repair search": searching, **theirs}.items():
