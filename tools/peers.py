@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ def _save_checks(room: Classroom, folder: Path) -> str:
     import cloudpickle
 
     copyreg.pickle(type(cache(len)), lambda cached: (cache, (cached.__wrapped__,)))  # its module is not importable
+    copyreg.pickle(cached_property, lambda p: (cached_property, (p.func,), {"attrname": p.attrname}))  # it has a lock
     folder.mkdir(parents=True)
     (path := folder / "checks.pickle").write_bytes(cloudpickle.dumps(room.assignment.suites))
     return str(path)
