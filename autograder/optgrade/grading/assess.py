@@ -26,6 +26,8 @@ class Assessment:
         self.assignment, self.host, self.work, self.pictures = assignment, host, work, not only
         checked = assignment.suites.keys() & work.notebook.exercises & set(only or assignment.suites)
         self.names = [name for name in assignment.settings.marking_order() if name in checked]
+        values = set(work.notebook.values) - set(work.free_form)
+        self.names.sort(key=values.__contains__)  # they have plans of their own, so the others are then loaded once
         self.kept: dict[str, Attempt] = {}  # the best attempt at each exercise
         self.telling: dict[str, Attempt] = {}  # the attempt in which an exercise's own mistake is the only one
         self._attempts: dict[tuple[str, Plan, tuple[str, ...]], Attempt] = {}
