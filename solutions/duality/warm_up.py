@@ -3,16 +3,10 @@
 Student code can find this text in memory, so it holds nothing of the exercises.
 """
 
-import functools
-import importlib.util
-
 import cvxpy as cp
 import highspy  # noqa: F401  (imported, but it solves nothing yet: a fork would lose its threads)
 import numpy as np
 import scipy.optimize  # noqa: F401  (some answers use it, and it takes longer to import than to grade them)
-
-# On every solve, CVXPY searches the disk for each solver that is not installed.
-importlib.util.find_spec = functools.cache(importlib.util.find_spec)
 
 for solver in (None, cp.OSQP, cp.CLARABEL, cp.SCS) * 2:  # Python tunes its code to the first few runs
     x, level = cp.Variable(2), cp.Variable(nonneg=True)

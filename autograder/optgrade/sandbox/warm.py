@@ -14,8 +14,9 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 import numpy as np
@@ -136,8 +137,23 @@ def _is_link_to_given(path: Path) -> bool:
 def _warm_up(setup: Setup) -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
+    _remember_missing_modules()
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
     import_ahead([*setup.imports, *IMPORTED_LATE], setup.warm_up)
+
+
+def _remember_missing_modules() -> None:
+    """A library may search the disk for its optional modules on every call, as for solvers. Here none can appear."""
+    find_spec, libraries, missing = PathFinder.find_spec, list(sys.path), set()
+
+    def find_unless_missing(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        is_library = path is None and sys.path == libraries
+        spec = None if is_library and name in missing else find_spec(name, path, target)
+        if is_library and spec is None:
+            missing.add(name)
+        return spec
+
+    PathFinder.find_spec = staticmethod(find_unless_missing)  # type: ignore[method-assign, assignment]
 
 
 def _die_with_parent() -> None:
