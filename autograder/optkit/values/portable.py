@@ -38,7 +38,7 @@ class Portable:
 
     @cached_property
     def recipe(self) -> bytes:
-        return encode(_parts(self)[1], _parts)
+        return encode([self], _parts)
 
     def __str__(self) -> str:
         return self.name
@@ -46,7 +46,8 @@ class Portable:
 
 def assemble(recipe: bytes) -> Function:
     """The function that a Portable's recipe describes."""
-    return _from_parts("", iter(decode(recipe, _from_parts)))
+    function: Function = decode(recipe, _from_parts)[0]
+    return function
 
 
 def travelled(refuse: Function, recipe: bytes, budget: int, name: str, takes_arrays: bool) -> Counted:
