@@ -184,14 +184,16 @@ def test_two_tas_at_once_lose_nothing(ta, own_course, tmp_path):
     assert totals(tmp_path / "out") == {"a": "7", "b": "7", "c": "7", "d": "10", "e": "10"}
 
 
-def test_a_dead_worker_costs_no_mark(own_course, tmp_path):
+@pytest.mark.parametrize("victim", ["warm process", "sandbox", "worker"])
+def test_a_dead_process_costs_no_mark(victim, own_course, tmp_path):
     out = tmp_path / "out"
     with subprocess.Popen(
         [*COMMAND, "grade", "samples", slow_class(tmp_path / "class", 16), "--out", out], cwd=own_course
     ) as run:
         while not stored_results(out):
             time.sleep(0.01)
-        psutil.Process(run.pid).children()[0].kill()
+        warm, worker, *_ = sorted(psutil.Process(run.pid).children(), key=lambda each: "-S" not in each.cmdline())
+        {"warm process": warm, "sandbox": warm.children()[0], "worker": worker}[victim].kill()
     assert totals(out) == {f"s{n}": ("4", "10")[n % 2] for n in range(16)}
 
 

@@ -1,10 +1,8 @@
 """Right answers among the things that students do, and the doubts that hold a mark. In the real sandbox."""
 
 import json
-import os
-import signal
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from textwrap import indent
 
 import psutil
@@ -238,11 +236,12 @@ def test_a_process_that_is_killed_from_outside_is_tried_again(small_course, kill
 
     def kill_guests():
         while len(killed) < kills and not done.wait(0.02):
-            for warm in set(psutil.Process().children()) - others:
-                for guest in warm.children() if warm.is_running() else ():
-                    if guest not in killed and guest.is_running() and guest.cpu_times().user > 0.1:
-                        os.kill(guest.pid, signal.SIGKILL)
-                        killed.append(guest)
+            for each in set(psutil.Process().children(recursive=True)) - others - set(killed):
+                with suppress(psutil.NoSuchProcess, ValueError):
+                    is_guest = each.parents().index(psutil.Process()) == 2  # below the warm process and its sandbox
+                    if is_guest and each.cpu_times().user > 0.1:
+                        each.kill()
+                        killed.append(each)
 
     worker.shut_down()
     (killer := threading.Thread(target=kill_guests)).start()

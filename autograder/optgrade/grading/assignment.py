@@ -1,5 +1,6 @@
 """A pack loaded into a trusted process: its checks, its instances and its reference."""
 
+import copy
 import dataclasses
 import importlib
 import json
@@ -87,6 +88,12 @@ class Assignment:
         """The master and the checks find the data and the modules where a student's notebook would."""
         with chdir(self._folder.name), importing_from(Path(self._folder.name)):
             yield
+
+    def in_a_new_folder(self) -> "Assignment":
+        """With all that has been loaded. A check may write a file, so no two workers share a folder."""
+        twin = copy.copy(self)
+        vars(twin).pop("_folder", None)
+        return twin
 
     def close(self) -> None:
         if "_folder" in vars(self):

@@ -7,13 +7,14 @@ import signal
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from optgrade.errors import UserError
 from optgrade.grading.job import Job
 from optgrade.grading.unpack import Files
-from optgrade.grading.worker import grade_files
+from optgrade.grading.worker import Start, grade_files, inherit
 from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
@@ -35,12 +36,24 @@ def cores() -> int:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Pool]:
-    if "fork" not in multiprocessing.get_all_start_methods():
-        raise UserError("Grading needs Linux, or macOS with --no-sandbox. On Windows, use WSL2 or a container.")
+def local_graders(job: Job, count: int) -> Iterator[Pool]:
+    """Workers for one job. What each would have to load is loaded once, before they are forked."""
+    _require_fork()
+    with closing(Start(job)) as start:
+        if count > 1:
+            from optgrade.grading.grader import prepare
+
+            prepare(start.assignment)
+        with local_workers(count, partial(inherit, start)) as pool:
+            yield pool
+
+
+@contextmanager
+def local_workers(count: int, on_start: Callable[[], None] = lambda: None) -> Iterator[Pool]:
+    _require_fork()
     context = multiprocessing.get_context("fork")
     pin = count == cores() and hasattr(os, "sched_setaffinity")
-    executor = ProcessPoolExecutor(count, context, _start_worker, (context.Value("i") if pin else None,))
+    executor = ProcessPoolExecutor(count, context, _start_worker, (context.Value("i") if pin else None, on_start))
     others = set(multiprocessing.active_children())
     try:
         yield Pool(executor, count)
@@ -52,7 +65,13 @@ def local_workers(count: int) -> Iterator[Pool]:
         executor.shutdown(cancel_futures=True)
 
 
-def _start_worker(turn: Any) -> None:
+def _require_fork() -> None:
+    if "fork" not in multiprocessing.get_all_start_methods():
+        raise UserError("Grading needs Linux, or macOS with --no-sandbox. On Windows, use WSL2 or a container.")
+
+
+def _start_worker(turn: Any, on_start: Callable[[], None]) -> None:
+    on_start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     if turn:
         # A check and its sandbox take turns, and on one core a round trip costs a third as much.

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from multiprocessing.util import Finalize
 from pathlib import Path
 
@@ -20,8 +20,11 @@ MAX_TRIES = 3
 log = logging.getLogger(__name__)
 
 
-class Grader:
-    """Raises UserError if the sandbox does not hold or the checks do not load. Close it after use."""
+class Start:
+    """The slow part of starting: the warm process and the collected checks. Workers that are forked later share it.
+
+    Raises UserError if the checks do not load. Close it after use.
+    """
 
     def __init__(self, job: Job) -> None:
         if (
@@ -30,29 +33,37 @@ class Grader:
         ):
             raise UserError("A worker has another version of optgrade or of its libraries. Install the same on all.")
         self.job = job
-        warm = WarmProcess(
-            confined=job.confined,
-            limits=job.pack.limits,
-            imports=job.imports(),
-            warm_up=job.pack.sources.get("warm_up.py", ""),
-            data=job.pack.data,
-            secrets=list(map(Path, job.secrets)),
-        )
-        cleanup = ExitStack()
-        cleanup.callback(warm.close)
-        self.close: Callable[[], None] = Finalize(self, cleanup.close, exitpriority=0)  # runs at a worker's exit too
-        try:
-            # Imported while the warm process does its own importing.
-            from optgrade.grading.assignment import Assignment
-            from optgrade.sandbox.host import SandboxHost
+        with ExitStack() as cleanup:
+            self.warm = WarmProcess(
+                confined=job.confined,
+                limits=job.pack.limits,
+                imports=job.imports(),
+                warm_up=job.pack.sources.get("warm_up.py", ""),
+                data=job.pack.data,
+                secrets=list(map(Path, job.secrets)),
+            )
+            cleanup.callback(self.warm.close)
+            from optgrade.grading.assignment import Assignment  # while the warm process does its own importing
 
             self.assignment = Assignment(job.pack)
             cleanup.callback(self.assignment.close)
             _ = self.assignment.suites
-            self.host = SandboxHost(warm)
-        except BaseException:
-            self.close()
-            raise
+            self.close = cleanup.pop_all().close
+
+
+class Grader:
+    """Raises UserError if the sandbox does not hold or the checks do not load. Close it after use."""
+
+    def __init__(self, job: Job, start: Start | None = None) -> None:
+        self.job = job
+        with ExitStack() as cleanup:
+            start = start or cleanup.enter_context(closing(Start(job)))
+            sandbox = cleanup.enter_context(closing(start.warm.open_sandbox()))
+            self.assignment = cleanup.enter_context(closing(start.assignment.in_a_new_folder()))
+            from optgrade.sandbox.host import SandboxHost
+
+            self.host = SandboxHost(sandbox)
+            self.close: Callable[[], None] = Finalize(self, cleanup.pop_all().close, exitpriority=0)  # or at exit
 
     def grade(self, files: Files, only: Collection[str] = (), passes: Collection[str] = ()) -> Result:
         from optgrade.grading.grader import grade_with
@@ -65,6 +76,12 @@ class _Slot:
 
     lock = threading.Lock()
     grader: Grader | None = None
+    inherited: Start | None = None
+
+
+def inherit(start: Start) -> None:
+    """In a new worker, which would otherwise make a Start of its own."""
+    _Slot.inherited = start
 
 
 def grade_files(job: Job, files: Files, only: Collection[str] = (), passes: Collection[str] = ()) -> Result:
@@ -77,7 +94,7 @@ def grade_files(job: Job, files: Files, only: Collection[str] = (), passes: Coll
             shut_down()
         for _ in range(MAX_TRIES):
             try:
-                _Slot.grader = _Slot.grader or Grader(job)
+                _Slot.grader = _Slot.grader or Grader(job, _Slot.inherited)
                 return _Slot.grader.grade(files, only, passes)
             except (Disturbed, psutil.NoSuchProcess):
                 shut_down()
@@ -91,6 +108,7 @@ def grade_files(job: Job, files: Files, only: Collection[str] = (), passes: Coll
 
 
 def shut_down() -> None:
+    _Slot.inherited = None  # its warm process may be what has failed
     if _Slot.grader:
         _Slot.grader.close()
         _Slot.grader = None

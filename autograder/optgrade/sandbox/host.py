@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from optgrade.sandbox import usage
-from optgrade.sandbox.launch import Disturbed, NoSandbox, WarmProcess
+from optgrade.sandbox.launch import Disturbed, NoSandbox, Sandbox
 from optgrade.sandbox.wire import HungUp, Wire
 from optkit.loading.session import INTERFERED, OUT_OF_TIME, Host
 from optkit.values.codec import MB, Garbled
@@ -28,14 +28,14 @@ class SandboxHost(Host):
 
     grace = 1.5
 
-    def __init__(self, warm: WarmProcess) -> None:
-        super().__init__(warm.setup.limits)
-        self.warm = warm
-        self.ready = warm.wait_until_ready()
+    def __init__(self, sandbox: Sandbox) -> None:
+        super().__init__(sandbox.setup.limits)
+        self.sandbox = sandbox
+        self.ready = sandbox.wait_until_ready()
         self.is_overdue = False
         self._deadline = math.inf
         self._line: socket.socket | None = None
-        if warm.setup.confined:
+        if sandbox.setup.confined:
             self._prove()
 
     def start_submission(self) -> None:
@@ -54,7 +54,7 @@ class SandboxHost(Host):
     def _prove(self) -> None:
         self.seconds_left = 30
         try:
-            faults = self.end.request("call", ROOT, ("probe", [*self.warm.setup.secrets, self.ready.canary]))
+            faults = self.end.request("call", ROOT, ("probe", [*self.sandbox.setup.secrets, self.ready.canary]))
         except (Stopped, Garbled):
             faults = ["the kernel refused the system call filter"]
         self.discard()
@@ -64,7 +64,7 @@ class SandboxHost(Host):
     def _connect(self) -> CheckEnd:
         if self.is_overdue:
             raise Stopped(OUT_OF_WALL_TIME, out_of_time=True)
-        pid, self._line = self.warm.fork()
+        pid, self._line = self.sandbox.fork()
         self._process = psutil.Process(pid)
         self._their_cpu, self._next_look = 0.0, time.monotonic() + TICK
         end = CheckEnd(self.limits.value_mb * MB)
@@ -138,4 +138,4 @@ class SandboxHost(Host):
         if not line:
             return 0
         with line:
-            return self.warm.reap()
+            return self.sandbox.reap()

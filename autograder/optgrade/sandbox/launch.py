@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from optgrade.errors import UserError
-from optgrade.sandbox.setup import FORK, QUIT, REAP, Ready, Setup, receive, send
+from optgrade.sandbox.setup import FORK, OPEN, QUIT, REAP, Ready, Setup, receive, send
 from optkit.settings import Limits
 
 WAYS_OUT = (
@@ -22,6 +22,7 @@ WAYS_OUT = (
     "container. For code that you trust, --no-sandbox keeps the separate process and its limits, and nothing else."
 )
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+PATIENCE_SECONDS = 1  # for the warm process to end. After Ctrl-C it may still be importing.
 START = """
 import atexit, gc, os, sys
 gc.disable()  # until it has warmed up: imports make many objects and no garbage
@@ -42,7 +43,7 @@ class Disturbed(BaseException):
 
 
 class WarmProcess:
-    """Starts at once, and warms up while the caller does its own imports."""
+    """Starts at once, and warms up while the caller does its own imports. Forks of the caller can use it too."""
 
     def __init__(
         self,
@@ -74,6 +75,29 @@ class WarmProcess:
             )
         send(self.control, self.setup)
 
+    def open_sandbox(self) -> "Sandbox":
+        """It runs on the same cores as the caller."""
+        ours, theirs = socket.socketpair()
+        send(ours, sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [])
+        with theirs, suppress(ConnectionError):  # the sandbox then finds nobody at the other end
+            socket.send_fds(self.control, [OPEN], [theirs.fileno()])
+        return Sandbox(self.setup, ours)
+
+    def close(self) -> None:
+        """Close its sandboxes first."""
+        with self.control, suppress(OSError):
+            self.control.sendall(QUIT)
+            self.control.settimeout(PATIENCE_SECONDS)
+            self.control.recv(1)  # returns once it has tidied up
+            self.process.wait()
+
+
+class Sandbox:
+    """The line to one fork of the warm process, which has one confined child at a time."""
+
+    def __init__(self, setup: Setup, control: socket.socket) -> None:
+        self.setup, self.control = setup, control
+
     def wait_until_ready(self) -> Ready:
         try:
             ready = msgspec.convert(receive(self.control), Ready)
@@ -94,10 +118,8 @@ class WarmProcess:
         return self._ask(REAP)
 
     def close(self) -> None:
-        with suppress(OSError):
-            self.control.sendall(QUIT)
-        self.control.close()
-        self.process.wait()
+        with self.control, suppress(OSError):
+            self.control.shutdown(socket.SHUT_RDWR)  # also where a fork of this process has the line open
 
     def _ask(self, command: bytes, *descriptors: int) -> int:
         try:

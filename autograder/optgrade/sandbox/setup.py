@@ -1,4 +1,4 @@
-"""What the grader and the warm process say to each other."""
+"""What the grader says to the warm process and its sandboxes, and what they answer."""
 
 import socket
 import struct
@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from optkit.settings import Limits
 
-FORK, REAP, QUIT = b"F", b"R", b"Q"
+OPEN, QUIT = b"O", b"Q"  # to the warm process
+FORK, REAP = b"F", b"R"  # to a sandbox
 
 
 class Setup(Struct):

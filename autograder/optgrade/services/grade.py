@@ -15,7 +15,7 @@ from optgrade.gradebook.store import TERM
 from optgrade.gradebook.submissions import StoredSubmission
 from optgrade.grading.cluster import cluster_workers
 from optgrade.grading.job import Job
-from optgrade.grading.pool import Workers, cores, grade_all, local_workers
+from optgrade.grading.pool import Workers, cores, grade_all, local_graders
 from optgrade.model.course import Course
 from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
@@ -147,7 +147,7 @@ def _run(
 ) -> None:
     submissions, name, stamp = term.book.submissions, job.pack.settings.name, job.stamp()
     distinct = {stored.digest: stored for stored in due}
-    workers: Workers = partial(local_workers, min(options.jobs or cores(), len(distinct)))
+    workers: Workers = partial(local_graders, job, min(options.jobs or cores(), len(distinct)))
     if options.scheduler:
         workers = partial(cluster_workers, options.scheduler)
     waiting: Iterator[tuple[str, list[tuple[str, bytes]]]] = (
