@@ -28,6 +28,8 @@ RIGHT = {
     "lowest": "def lowest(f, points):\n    with np.errstate(all='raise'):\n        return min(points.tolist(), key=f)",
     "doubled": "def doubled(x):\n    return 2 * x",
     "tripled": "def tripled(x, kept=[]):\n    kept[:] = 3 * x\n    return kept",
+    "tickets": "def tickets(n, issued=[]):\n    issued.append(n)\n    yield from [len(issued)] * n",
+    "grown": "def grown(start):\n    x = start()\n    x += 1\n    return x",
     "rate": "rate = 1 / 4",
     "greet": "def greet(name):\n    print('Hello,', name)",
     "by_age": "def by_age(people):\n    people.sort(key=lambda person: person['age'])",
@@ -95,6 +97,19 @@ def test_doubled(doubled):
 def test_tripled(tripled, time):
     assert [tripled.once(x)[0] for x in DATA] == [6, 12]
 
+def all_of(tickets, n):
+    return list(tickets(n))
+
+@pytest.mark.parametrize(("n", "call"), [(2, 1), (3, 2), (2, 1), (3, 2)])
+def test_tickets(tickets, n, call):
+    assert tickets.shared(all_of, n) == [call] * n
+
+START = Portable(lambda x: x, x=np.zeros(1))
+
+@pytest.mark.parametrize("time", [1, 2])
+def test_grown(grown, time):
+    assert grown(START) == 1
+
 def test_greet(greet, capsys):
     for name in ("Ada", "x" * 3000):
         greet(name)
@@ -138,6 +153,8 @@ assignments:
       lowest: 1
       doubled: 1
       tripled: 1
+      tickets: 1
+      grown: 1
       rate: 1
       greet: 1
       by_age: 1
@@ -177,6 +194,7 @@ WRONG = [
         "It called cost more than 50",
     ),
     ("doubled", "out = np.zeros(1)\ndef doubled(x):\n    return np.multiply(x, 2, out)", "doubled([4.0])"),
+    ("tickets", "def tickets(n):\n    yield 1 / 0", "ZeroDivisionError"),
     ("rate", 'rate = 0.5\ncheck("rate")\nrate = 0.25', "Returned: 0.5"),
     ("greet", "def greet(name):\n    print('Bye,', name)", "Bye, Ada"),
     ("stack", RIGHT["stack"].replace("push = list.append", "push = __eq__ = lambda *_: True"), "<lambda>(1)"),

@@ -47,16 +47,20 @@ def test_stable_gradient(loss_and_grad, sure_model):
     assert_close(gradient_of(result, len(sure_model.w)), sure_model.gradient, "the gradient")
 
 
+def first_epoch(batches, epoch):
+    return epoch_of(batches, epoch.n, epoch.size, np.random.default_rng(epoch.seed))
+
+
 @weight(2)
 def test_sizes(batches, epoch):
     """The batches are full, but for a smaller last one."""
-    assert_sizes(epoch_of(batches, epoch.n, epoch.size, np.random.default_rng(epoch.seed)), epoch.n, epoch.size)
+    assert_sizes(batches.shared(first_epoch, epoch), epoch.n, epoch.size)
 
 
 @weight(2)
 def test_each_row_once(batches, epoch):
     """Each row comes exactly once in an epoch."""
-    assert_each_row_once(epoch_of(batches, epoch.n, epoch.size, np.random.default_rng(epoch.seed)), epoch.n)
+    assert_each_row_once(batches.shared(first_epoch, epoch), epoch.n)
 
 
 @weight(3)
@@ -82,13 +86,13 @@ def trained(sgd, run):
 @weight(3)
 def test_first_epoch(sgd, run):
     """In the first epoch, each step is the rate times minus its batch's gradient."""
-    trained(sgd, run).assert_epoch(0)
+    sgd.shared(trained, run).assert_epoch(0)
 
 
 @weight(4)
 def test_later_epochs(sgd, run):
     """The step size decays from epoch to epoch."""
-    training = trained(sgd, run)
+    training = sgd.shared(trained, run)
     for epoch in range(1, training.options["epochs"]):
         training.assert_epoch(epoch)
 
@@ -96,7 +100,7 @@ def test_later_epochs(sgd, run):
 @cap(40)
 def test_uses_the_batches(sgd, run):
     """The gradients are taken on the batches that rng gives."""
-    training = trained(sgd, run)
+    training = sgd.shared(trained, run)
     training.assert_shape()
     first = [rows for _, rows, _ in training.calls[: training.steps]]
     assert_order(first, np.random.default_rng(run.seed).permutation(training.n))
@@ -105,7 +109,7 @@ def test_uses_the_batches(sgd, run):
 
 def test_shuffles_every_epoch(sgd, run):
     """Each epoch has a shuffle of its own."""
-    training, rng = trained(sgd, run), np.random.default_rng(run.seed)
+    training, rng = sgd.shared(trained, run), np.random.default_rng(run.seed)
     training.assert_shape()
     for epoch in range(training.options["epochs"]):
         calls = training.calls[epoch * training.steps : (epoch + 1) * training.steps]
@@ -121,6 +125,10 @@ def test_best_rate(best_rate):
         assert loss <= TARGET, f"Its final_loss is {loss:.4f}, which is above {TARGET}. The rate is too {side}."
 
 
+def all_moves(Adam, history):
+    return moves_of(Adam(**history.options), history.weights, history.gradients)
+
+
 def test_first_step(Adam, history):
     """The first step is right."""
     moves = moves_of(Adam(**history.options), history.weights[:1], history.gradients[:1])
@@ -130,18 +138,17 @@ def test_first_step(Adam, history):
 @weight(5)
 def test_later_steps(Adam, history):
     """Later steps are right, from whatever weights they are given."""
-    assert_moves(moves_of(Adam(**history.options), history.weights, history.gradients), history.moves)
+    assert_moves(Adam.shared(all_moves, history), history.moves)
 
 
 def test_eps(Adam, faint_history):
     """The steps are right where eps matters."""
-    moves = moves_of(Adam(**faint_history.options), faint_history.weights, faint_history.gradients)
-    assert_moves(moves, faint_history.moves)
+    assert_moves(all_moves(Adam, faint_history), faint_history.moves)
 
 
 def test_separate_memories(Adam, history):
     """Two objects that are used in turn do not disturb each other."""
-    alone = moves_of(Adam(**history.options), history.weights, history.gradients)
+    alone = Adam.shared(all_moves, history)
     one, other = Adam(**history.options), Adam(**history.options)
     for w, g, expected in zip(history.weights, history.gradients, alone, strict=True):
         moves_of(other, [w], [g + 1])

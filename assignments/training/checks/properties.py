@@ -93,8 +93,8 @@ class Training:
 
 def moves_of(optimiser, weights, gradients):
     """How far each step moves the weights that it is given."""
-    steps = zip(weights, gradients, strict=True)
-    return [vector(optimiser.step(np.array(w), np.array(g)), len(w), "the result") - w for w, g in steps]
+    step, given = optimiser.step, zip(weights, gradients, strict=True)
+    return [vector(step(np.array(w), np.array(g)), len(w), "the result") - w for w, g in given]
 
 
 def assert_moves(moves, expected):

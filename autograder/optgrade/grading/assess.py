@@ -1,5 +1,6 @@
 """Marking every exercise of one notebook, so that loading costs no mark and one mistake is charged once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
@@ -7,6 +8,7 @@ from optgrade.grading.assignment import Assignment
 from optgrade.grading.stand_in import called_by_solution, does_its_work, lent_for
 from optkit.checks.attempt import Attempt
 from optkit.hints.code import code_of
+from optkit.loading.effects import fares_alike
 from optkit.loading.plan import Plan
 from optkit.loading.session import Host, Session
 from optkit.loading.work import Work
@@ -31,6 +33,7 @@ class Assessment:
         self.kept: dict[str, Attempt] = {}  # the best attempt at each exercise
         self.telling: dict[str, Attempt] = {}  # the attempt in which an exercise's own mistake is the only one
         self._attempts: dict[tuple[str, Plan, tuple[str, ...]], Attempt] = {}
+        self._failed_probes: dict[tuple[str, Plan, tuple[str, ...]], set[str]] = defaultdict(set)  # cases
         self._make_attempt = new_attempt
         self._hidden = False
         self._begun: set[str] = set()  # in this run
@@ -67,8 +70,7 @@ class Assessment:
         plans = self._plans(name)
         best = self._on_plan(name, next(plans))
         while not best.passed and not self.work.is_untouched(name) and (plan := next(plans, None)):
-            probe = self._new_attempt(name, plan, best.borrowed)
-            if best.broken_rule or probe.passes_any(best.failed) or self._passes_alone(name, plan, best):
+            if self._may_do_better(name, plan, best):
                 telling = self.telling[name]
                 other = self._on_plan(name, plan)
                 if other.share > best.share or other.passed:
@@ -77,8 +79,19 @@ class Assessment:
                     self.telling[name] = telling
         return best
 
-    def _passes_alone(self, name: str, plan: Plan, best: Attempt) -> bool:
-        return bool(best.borrowed) and self._new_attempt(name, plan, ()).passes_any(best.failed)
+    def _may_do_better(self, name: str, plan: Plan, best: Attempt) -> bool:
+        """Whether a case that has failed passes on this plan, with the same stand-ins or with none."""
+        if fares_alike(best.suite.answers, best.session.plan, plan):
+            return False
+        if best.broken_rule:
+            return True
+        for borrowed in dict.fromkeys([best.borrowed, ()]):
+            failed_here = self._failed_probes[name, plan, borrowed]
+            untried = [each for each in best.failed if each.case not in failed_here]
+            if self._new_attempt(name, plan, borrowed).passes_any(untried):
+                return True
+            failed_here.update(each.case for each in untried)
+        return False
 
     def _plans(self, name: str) -> Iterator[Plan]:
         """A plan that has won already comes first, since loading it again may be slow."""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -151,7 +152,12 @@ def _share_of_gap(number: int, stub: Cells, cells: Cells, places: dict[int, int]
 
 def _words(cell: NotebookCell) -> tuple[str, ...]:
     """What a cell says, whatever its spacing, and without the words that only hold an answer's place."""
-    lines = [line.strip() for line in cell.source[:MAX_TEXT].split("\n")]
+    return _words_in(cell.source[:MAX_TEXT])
+
+
+@lru_cache(maxsize=256)  # most cells are the lesson's own
+def _words_in(text: str) -> tuple[str, ...]:
+    lines = [line.strip() for line in text.split("\n")]
     return tuple(re.findall(r"\w+|[^\w\s]{1,3}", PLACEHOLDER.sub("", "\n".join(lines))))
 
 

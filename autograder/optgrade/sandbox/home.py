@@ -6,6 +6,8 @@ from pathlib import Path
 
 from optgrade import temporary
 
+LONG_AGO = 10**18  # nanoseconds: in 2001
+
 
 class Home:
     """Has the assignment's files in `given`, and links to them in `scratch`, which becomes the working folder."""
@@ -24,12 +26,14 @@ class Home:
 
     def clear_scratch(self) -> None:
         """Leaves only links to the assignment's files."""
-        found = list(self.scratch.iterdir())
-        if {path.name for path in found} != self.given or not all(map(_is_link_to_given, found)):
-            temporary.remove(*found)
-            for name in self.given:
-                (self.scratch / name).symlink_to(f"../given/{name}")
+        if is_untouched(str(self.scratch)):
+            return
+        temporary.remove(*self.scratch.iterdir())
+        for name in self.given:
+            (self.scratch / name).symlink_to(f"../given/{name}")
+        os.utime(self.scratch, ns=(LONG_AGO, LONG_AGO))
 
 
-def _is_link_to_given(path: Path) -> bool:
-    return path.is_symlink() and path.readlink() == Path("../given", path.name)
+def is_untouched(scratch: str) -> bool:
+    """Whether no name in it has been made or removed. That dates the folder, and student code can set no date."""
+    return os.stat(scratch).st_mtime_ns == LONG_AGO  # noqa: PTH116  (it is asked after every case)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from optgrade.sandbox.home import is_untouched
+
 MAX_FILES = 200
 IDLE = (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
 OWN_DESCRIPTORS = 4  # the three standard ones, and the wire
@@ -23,8 +25,9 @@ def is_idle(process: psutil.Process) -> bool:
 
 def fills_scratch(scratch: str, pid: int, limit: float) -> bool:
     """Whether the folder holds more bytes than the limit, counting files that are open but have no name."""
-    size, count, pending = _unlinked_bytes(pid), 0, [scratch]
+    size, count = _unlinked_bytes(pid), 0
     try:
+        pending = [] if is_untouched(scratch) else [scratch]
         while pending and size <= limit and count <= MAX_FILES:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:

@@ -1,10 +1,12 @@
 """What a check gets in place of the student's function, class or notebook."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
+from functools import partial
 from typing import Any
 
 from optkit.checks.calls import Calls
 from optkit.loading.guest import ALL_NAMES
+from optkit.values.changes import state_of
 from optkit.values.faults import fault_of
 from optkit.values.proxy import is_proxy
 
@@ -27,7 +29,13 @@ class Answer:
 
     def once(self, /, *args: Any, **kwargs: Any) -> Any:
         """A call on data that is made only once: later checks of the exercise share its reply."""
-        return self._calls.perform(self.name, "call", args, kwargs, once=True)
+        key = self.name, state_of((args, kwargs))
+        return self._calls.share(key, partial(self, *args, **kwargs))
+
+    def shared(self, use: Callable[..., Any], /, *args: Any) -> Any:
+        """`use(answer, *args)`, worked out once for these very objects. No check may change what it returns."""
+        key = self.name, use, *map(id, args)
+        return self._calls.share(key, partial(use, self, *args))
 
     def raises(self, kind: type[Exception], /, *args: Any, **kwargs: Any) -> bool:
         """Whether the call raises that exception. Any other exception fails the check."""

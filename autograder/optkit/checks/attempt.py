@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from optkit.checks import marks
-from optkit.checks.calls import Calls
+from optkit.checks.calls import Calls, Shared
 from optkit.checks.case import explain
 from optkit.checks.rules import broken_rule
 from optkit.checks.suite import Check, Suite
@@ -19,7 +19,7 @@ from optkit.checks.trial import Trial
 from optkit.hints.code import Code, code_of
 from optkit.hints.crash import advice_for
 from optkit.loading.guest import ALL_NAMES
-from optkit.loading.session import Reply, Session
+from optkit.loading.session import Session
 from optkit.loading.work import Work
 from optkit.records import CheckResult, ExerciseResult, Failure, Outcome
 from optkit.values.faults import Fault, fault_of
@@ -52,7 +52,7 @@ class Attempt:
     overruns: int = 0  # cases that ran out of time
     is_slow: bool = False  # near enough to its limit for the machine to decide the mark
     is_unsteady: bool = False  # a case that failed has passed when run again
-    _shared: dict[bytes, Reply] = field(default_factory=dict)
+    _shared: Shared = field(default_factory=dict)
     _seconds_left: float = 0.0
     _passing_seconds: float = 0.0  # spent in this run on cases that passed
     _failing_bytes: int = 0  # that came back in cases that failed
@@ -71,11 +71,11 @@ class Attempt:
         self,
         check: Check,
         case: str,
-        shared: dict[bytes, Reply],
+        shared: Shared,
         seconds: float,
         adapt: Callable[[Any], Any] | None = None,
     ) -> Trial:
-        """Runs a case, and records nothing. `shared` holds the replies to `once`. `adapt` may change arguments."""
+        """Runs a case, and records nothing. `adapt` may change arguments."""
         in_place = self.suite.exercise.in_place or self.suite.is_free_form
         calls = Calls(self.session, self.lent, shared, in_place=in_place, adapt=adapt)
         return Trial(check, case, calls).run(self.work.notebook.values, seconds)
@@ -83,7 +83,7 @@ class Attempt:
     def passes_any(self, failed: Sequence[Trial]) -> bool:
         """Whether it passes any of the cases that another attempt failed."""
         limit = seconds = self.session.host.limits.cpu_seconds
-        shared: dict[bytes, Reply] = {}
+        shared: Shared = {}
         for each in failed:
             again = self.trial(each.check, each.case, shared, _brief(limit) if each.is_out_of_time else seconds)
             seconds -= again.seconds
@@ -95,7 +95,7 @@ class Attempt:
         """Explains each check's first failure again, in a process that has seen only the cases which are shown."""
         firsts = {id(each.check): each for each in reversed(self.failed) if each.error}
         checks = [*self.suite.public, *self.suite.hidden]
-        shared: dict[bytes, Reply] = {}
+        shared: Shared = {}
         pictures = self.pictures
         for position, check in enumerate(checks[: len(self.checks)]):
             if (first := firsts.get(id(check))) and first.calls.may_tell_more:

@@ -2,9 +2,9 @@
 
 import copy
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from types import BuiltinFunctionType, FunctionType, MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,31 @@ from optkit.loading.watching import RESULT
 from optkit.records import printable
 from optkit.values import show
 from optkit.values.changes import can_change, updated
-from optkit.values.codec import MB, Garbled
-from optkit.values.faults import as_exception
+from optkit.values.codec import MB, Garbled, encode
+from optkit.values.faults import Fault, as_exception, fault_of
 from optkit.values.functions import Counted, Stopped
-from optkit.values.proxy import COMPARISONS, Proxy, label_of
+from optkit.values.proxy import COMPARISONS, Proxy, is_proxy, label_of
 
 FUNCTIONS = (FunctionType, MethodType, BuiltinFunctionType, np.ufunc)
 MAX_ITERATED = 16  # times the limit for one value, from all of a case's iterators
 MAX_SHOWN = 4  # calls
 MAX_PRINTED = 100_000  # characters from one call, where a check reads them
+
+Request = tuple[str, str, tuple[Any, ...], dict[str, Any]]  # the answer's name, the operation and its arguments
+
+
+class Done(NamedTuple):
+    """Work that later cases of the exercise need not repeat."""
+
+    result: Any
+    fault: Fault | None  # if the student's code ended it
+    history: list[Request]
+    reply: Reply  # to its last request
+    changed: str
+    work: object  # keeps its arguments alive, since their ids may be in its key
+
+
+Shared = dict[Hashable, Done]
 
 
 class Calls:
@@ -32,15 +48,15 @@ class Calls:
         self,
         session: Session,
         lent: Mapping[str, Counted],
-        shared: dict[bytes, Reply],
+        shared: Shared,
         *,
         in_place: bool,
         adapt: Callable[[Any], Any] | None = None,
     ) -> None:
         self.session, self.lent, self.in_place = session, lent, in_place
         self.adapt = adapt  # for hints: what to pass in place of each argument
-        self.shared = shared  # the replies to `once`, by its arguments
-        self.history: list[tuple[str, str, tuple[Any, ...], dict[str, Any]]] = []
+        self.shared = shared
+        self.history: list[Request] = []
         self.reply: Reply | None = None  # to the latest request
         self.must_raise: tuple[int, str] | None = None  # the request of which `raises` asked that, and the class
         self.changed = ""  # the first array that was changed although it must not be
@@ -56,19 +72,13 @@ class Calls:
         self._counted: list[Counted] = []
         self._iterated = 0
 
-    def perform(
-        self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any], *, once: bool = False
-    ) -> Any:
+    def perform(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """On the named answer, or without a name, on the first argument."""
         args, kwargs = self._with_counters(args, kwargs)
         self.history.append((name, operation, args, kwargs))
         self.reply = None
-        key = self.session.host.end.encode((name, args, kwargs)) if once else b""
-        reply = self.shared.get(key) or self._request(name, operation, args, kwargs)
-        self.reply = reply
-        self.may_tell_more |= self.session.host.has_seen_inputs or key in self.shared
-        if once and self.received < MB and not self.session.host.end.has_borrowed:
-            self.shared[key] = reply
+        self.reply = reply = self._request(name, operation, args, kwargs)
+        self.may_tell_more |= self.session.host.has_seen_inputs
         travellers = [each for each in (*args, *kwargs.values()) if type(each) is Counted and each.travels]
         for counted, calls in zip(travellers, reply.counts, strict=False):
             counted.calls = max(counted.calls, min(calls, counted.budget + 1))
@@ -76,13 +86,35 @@ class Calls:
             counted.enforce_budget()
         for place, parameter, value in reply.changes:
             self._carry_back(place, parameter, value)
-        if self._is_listening:
-            sys.stdout.write(reply.printed)
-            self.heard += reply.printed
+        self._hear(reply)
         if reply.fault:
             raise as_exception(reply.fault)
         original = self._inputs.get(reply.same)
         return reply.value if original is None or not self._mirrors(original) else original
+
+    def share(self, key: Hashable, work: Callable[[], Any]) -> Any:
+        """The work's result. If an earlier case has done that work, it is as if this one had made its requests."""
+        if done := self.shared.get(key):
+            self.history += done.history
+            self.reply, self.changed, self.may_tell_more = done.reply, self.changed or done.changed, True
+            self._hear(done.reply)
+            if done.fault:
+                raise as_exception(done.fault)
+            return done.result
+        first = len(self.history)
+
+        def keep(result: Any, fault: Fault | None) -> None:
+            if self.reply and self.received < MB and not _holds_a_proxy(result):
+                self.shared[key] = Done(result, fault, self.history[first:], self.reply, self.changed, work)
+
+        try:
+            result = work()
+        except Exception as error:
+            if fault := fault_of(error):
+                keep(None, fault)
+            raise
+        keep(result, None)
+        return result
 
     def close(self) -> None:
         self._is_over = True
@@ -112,6 +144,11 @@ class Calls:
     def _is_listening(self) -> bool:
         """Whether the check has redirected its output, to read what the answer prints."""
         return sys.stdout is not self._stdout
+
+    def _hear(self, reply: Reply) -> None:
+        if self._is_listening:
+            sys.stdout.write(reply.printed)
+            self.heard += reply.printed
 
     def _request(self, name: str, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Reply:
         host = self.session.host
@@ -162,12 +199,24 @@ class Calls:
         return self.in_place or type(original) is not np.ndarray
 
     def _carry_back(self, place: Any, parameter: str, value: Any) -> None:
-        original = self._inputs.get(place)
-        if original is not None and (self._mirrors(original) or RESULT in place):
+        original, is_result = self._inputs.get(place), RESULT in place
+        if original is not None and (is_result or self._mirrors(original)):
             self._originals.setdefault(id(original), (original, copy.deepcopy(original)))
             updated(original, value)
-        elif not self.in_place and not self.changed and parameter != RESULT:
+        elif not (is_result or self.in_place or self.changed):
             self.changed = printable(parameter, 40)
+
+
+def _holds_a_proxy(value: Any) -> bool:
+    """A proxy lasts for one case."""
+    objects = []
+
+    def note(other: Any) -> tuple[str, tuple[()]]:
+        objects.append(other)
+        return "", ()
+
+    encode([value], note)
+    return any(map(is_proxy, objects))
 
 
 def _counted(argument: Any) -> Any:

@@ -51,9 +51,14 @@ class Suite:
     hidden: list[Check]
 
     @cached_property
+    def answers(self) -> set[str]:
+        """The names in the student's work that its checks ask for."""
+        return {answer for check in (*self.public, *self.hidden) for answer in check.answers}
+
+    @cached_property
     def is_free_form(self) -> bool:
         """Whether it is checked on the notebook as a whole, as imported exercises are."""
-        return any(NOTEBOOK in check.answers for check in (*self.public, *self.hidden))
+        return NOTEBOOK in self.answers
 
     @cached_property
     def advice(self) -> list[Advice]:

@@ -53,6 +53,11 @@ class Plan:
         return sorted(self.modules, key=lambda name: name == MAIN)
 
     @property
+    def is_fuller(self) -> bool:
+        """Whether it may run more than the answers' definitions and what those need."""
+        return bool(self.note) or self.patient
+
+    @property
     def is_cut_short(self) -> bool:
         """Whether a statement was left out for its time."""
         return self.never_ends or any(fault.is_a("TooSlow") for fault in self.failed.values())

@@ -32,13 +32,12 @@ class Runner:
     def __init__(self, show: Callable[..., None] = print) -> None:
         self.modules: dict[str, ModuleType] = {}
         self.on_main: Callable[[ModuleType], None] = lambda module: None
-        self.builtins = vars(builtins) | {
-            "__import__": self._import,
-            "print": show,
-            "input": lambda prompt="": "",  # as if Enter were pressed
-        }
-        self.builtins |= dict.fromkeys(["display", "get_ipython", "breakpoint"], INERT)
-        self.builtins |= dict.fromkeys(["exit", "quit"], sys.exit)
+        self.builtins = ModuleType("builtins")  # the student's own, which their `import builtins` gets too
+        names = vars(self.builtins)
+        names.update(vars(builtins), __import__=self._import, print=show)
+        names["input"] = lambda prompt="": ""  # as if Enter were pressed
+        names |= dict.fromkeys(["display", "get_ipython", "breakpoint"], INERT)
+        names |= dict.fromkeys(["exit", "quit"], sys.exit)
         self._ended_cell: int | None = None
 
     @property
@@ -152,6 +151,8 @@ class Runner:
         own = self._program["modules"]
         if name == MAIN:
             return self.modules[MAIN]
+        if name == "builtins":
+            return self.builtins
         ours = top in own or (inner and inner[-1] in own) or any(item in own for item in fromlist or ())
         if top == "tqdm" and inner:  # its notebook bars need widgets
             name = "tqdm.std" if not fromlist else "tqdm"

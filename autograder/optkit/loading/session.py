@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from optkit.loading.effects import may_leave_traces
 from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
 from optkit.loading.plan import QUICK_SECONDS, Plan
 from optkit.loading.statements import Statement
@@ -109,7 +110,7 @@ class Session:
             if self.plan.continues(earlier) and earlier_lent == lent:
                 self.plan.failed |= earlier.failed
                 return len(earlier.statements)
-            if earlier is not self.plan and (earlier.note or earlier.patient):
+            if earlier is not self.plan and earlier.is_fuller and may_leave_traces(earlier, self.plan):
                 self.host.discard()  # its statements may have changed a library, as `np.seterr` does
         return 0
 

@@ -84,10 +84,6 @@ class End:
         self._handles.clear()
         self._proxies.clear()
 
-    @property
-    def has_borrowed(self) -> bool:
-        return bool(self._proxies)
-
     def _operate(self, operation: str, target: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         return OPERATIONS[operation](target, *args, **kwargs)
 

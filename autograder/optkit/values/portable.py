@@ -1,9 +1,10 @@
 """Functions whose code travels to the student's process, where a call costs no round trip."""
 
+import copy
 import marshal
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from optkit.values.codec import decode, encode
 from optkit.values.functions import Counted
 
 Function = Callable[..., Any]
+MAX_REMEMBERED = 2**13  # bytes in a recipe: what is remembered counts towards the student's memory
 
 
 class Portable:
@@ -46,8 +48,7 @@ class Portable:
 
 def assemble(recipe: bytes) -> Function:
     """The function that a Portable's recipe describes."""
-    function: Function = decode(recipe, _from_parts)[0]
-    return function
+    return _with_own_data(_read_again(recipe) if len(recipe) <= MAX_REMEMBERED else _read(recipe))
 
 
 def travelled(refuse: Function, recipe: bytes, budget: int, name: str, takes_arrays: bool) -> Counted:
@@ -73,11 +74,24 @@ def _parts(value: Any) -> tuple[str, Sequence[Any]]:
     return "portable", (outline, value.function.__defaults__, *value.fixed.values())
 
 
-def _from_parts(_: str, parts: Iterator[Any]) -> Function:
+def _from_parts(_: str, parts: Iterator[Any]) -> Portable:
     outline, defaults, *values = parts
-    code, names = _read_outline(outline)
+    code, names = marshal.loads(outline)
     function = FunctionType(code, {"np": np, "__builtins__": __builtins__}, None, defaults)
-    return partial(function, **dict(zip(names, values, strict=True))) if names else function
+    return Portable(function, **dict(zip(names, values, strict=True)))
 
 
-_read_outline: Callable[[bytes], tuple[CodeType, tuple[str, ...]]] = lru_cache(maxsize=256)(marshal.loads)
+def _read(recipe: bytes) -> Portable:
+    portable: Portable = decode(recipe, _from_parts)[0]
+    return portable
+
+
+_read_again = lru_cache(maxsize=256)(_read)  # many cases share one function
+
+
+def _with_own_data(portable: Portable) -> Function:
+    """It may return its data, and what an answer then does to that must not reach a later case."""
+    fixed = {}
+    for name, value in portable.fixed.items():
+        fixed[name] = _with_own_data(value) if type(value) is Portable else copy.deepcopy(value)
+    return partial(portable.function, **fixed)

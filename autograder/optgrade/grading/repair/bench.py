@@ -10,10 +10,10 @@ from typing import Any
 
 from optkit.checks.answer import StudentNames
 from optkit.checks.attempt import Attempt
-from optkit.checks.calls import Calls
+from optkit.checks.calls import Calls, Shared
 from optkit.checks.suite import Check
 from optkit.checks.trial import Trial
-from optkit.loading.session import Reply, Session
+from optkit.loading.session import Session
 from optkit.loading.statements import Statement
 from optkit.values.faults import fault_of
 from optkit.values.functions import DEFAULT_BUDGET, Counted, Stopped
@@ -37,7 +37,7 @@ class Bench:
         self._seconds_left = attempt.session.host.limits.cpu_seconds  # a net for slow answers: the count comes first
         self._case_seconds = max(CASE_SECONDS, 4 * attempt.longest_case)
         self._unit = WITH_A_LIBRARY + 2 * len(attempt.code.other_answers) if attempt.code.uses_a_library else 1
-        self._shared: dict[bytes, Reply] = {}
+        self._shared: Shared = {}
 
     @property
     def is_spent(self) -> bool:
