@@ -58,6 +58,15 @@ SET_UPS = {
     "NumPy's settings": ("", "np.var(x, ddof=np.get_printoptions()['precision'] - 8)", "np.set_printoptions(9)"),
     "another library": ("import os", "np.var(x, ddof=int(os.getenv('K', 0)))", "import os as o\no.environ['K'] = '1'"),
     "a file": ("", "np.var(x, ddof=int(np.loadtxt('k.txt')))", "np.savetxt('k.txt', [1])"),
+    "a set-up that reads a list": (
+        "box = [0]\ndef install():\n    global K\n    K = box\nok = install()",
+        "np.var(x, ddof=K[0])",
+        "same = box\nsame[0] = 1",
+    ),
+    "a default that sets up": ("", "np.var(x, ddof=np.k)", "def f(k=setattr(np, 'k', 1)):\n    pass"),
+    "a name in eval": ("", "np.var(x, ddof=eval('K'))", "K = 1"),
+    "a name in a module": ("import sys", "np.var(x, ddof=sys.modules['__main__'].K)", "K = 1"),
+    "a name in a query": ("import pandas as pd", "np.var(x, ddof=pd.eval('K'))", "K = 1"),
     "random state": ("", "np.var(x, ddof=int(np.random.get_state()[1][0] == 4))", "np.random.seed(4)"),
 }
 
@@ -65,7 +74,8 @@ SET_UPS = {
 @pytest.mark.parametrize("hidden", [False, True], ids=["at the top level", "in a function"])
 @pytest.mark.parametrize(("above", "variance", "line"), SET_UPS.values(), ids=SET_UPS)
 def test_a_set_up_that_can_reach_it_is_run(grader, above, variance, line, hidden):
-    set_up = f"def set_up():\n{indent(line, '    ')}\ndone = set_up()" if hidden else line
+    in_a_function = f"def set_up():\n{indent(line.replace('K = 1', 'global K; K = 1'), '    ')}\ndone = set_up()"
+    set_up = in_a_function if hidden else line
     assert grade(grader, above, variance)[0] < 10
     assert grade(grader, above, variance, set_up)[0] == 10
 

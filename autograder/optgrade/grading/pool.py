@@ -1,5 +1,6 @@
 """Many submissions at once, on this machine's cores or on a Dask cluster, through one executor interface."""
 
+import gc
 import itertools
 import multiprocessing
 import os
@@ -71,6 +72,7 @@ def _require_fork() -> None:
 
 
 def _start_worker(turn: Any, on_start: Callable[[], None]) -> None:
+    gc.freeze()  # or the collector would copy every page that the parent has filled
     on_start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     if turn:

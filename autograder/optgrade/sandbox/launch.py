@@ -22,7 +22,7 @@ WAYS_OUT = (
     "container. For code that you trust, --no-sandbox keeps the separate process and its limits, and nothing else."
 )
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
-PATIENCE_SECONDS = 1  # for the warm process to end. After Ctrl-C it may still be importing.
+PATIENCE_SECONDS = 1  # for the warm process to end after Ctrl-C, when it may still be importing
 START = """
 import atexit, gc, os, sys
 gc.disable()  # until it has warmed up: imports make many objects and no garbage
@@ -87,7 +87,8 @@ class WarmProcess:
         """Close its sandboxes first."""
         with self.control, suppress(OSError):
             self.control.sendall(QUIT)
-            self.control.settimeout(PATIENCE_SECONDS)
+            if isinstance(sys.exception(), KeyboardInterrupt):
+                self.control.settimeout(PATIENCE_SECONDS)
             self.control.recv(1)  # returns once it has tidied up
             self.process.wait()
 

@@ -3,7 +3,6 @@
 import os
 import stat
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -25,9 +24,10 @@ def is_idle(process: psutil.Process) -> bool:
 
 def fills_scratch(scratch: str, pid: int, limit: float) -> bool:
     """Whether the folder holds more bytes than the limit, counting files that are open but have no name."""
-    size, count = _unlinked_bytes(pid), 0
     try:
-        pending = [] if is_untouched(scratch) else [scratch]
+        if is_untouched(scratch):
+            return False
+        size, count, pending = _unlinked_bytes(pid), 0, [scratch]
         while pending and size <= limit and count <= MAX_FILES:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:
@@ -44,18 +44,11 @@ def fills_scratch(scratch: str, pid: int, limit: float) -> bool:
 
 
 def _unlinked_bytes(pid: int) -> int:
-    sizes, folder = {}, _descriptors(pid)
+    sizes = {}
     with suppress(OSError):
-        if folder.stat().st_size == OWN_DESCRIPTORS:  # newer kernels give their number here, which is far quicker
-            return 0
-        for descriptor in folder.iterdir():
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
             if int(descriptor.name) >= OWN_DESCRIPTORS:
                 with suppress(OSError):
                     file = descriptor.stat()
                     sizes[file.st_ino] = file.st_size if stat.S_ISREG(file.st_mode) and not file.st_nlink else 0
     return sum(sizes.values())
-
-
-@lru_cache(maxsize=1)
-def _descriptors(pid: int) -> Path:
-    return Path(f"/proc/{pid}/fd")

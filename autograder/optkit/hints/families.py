@@ -57,32 +57,33 @@ def _finding(text: str, code: Code, statement: Statement, line: int) -> Finding:
 def _mistaken_functions(function: ast.FunctionDef, code: Code) -> dict[str, ast.Name]:
     """By parameter: a function of the lesson with a name like it, such as `grad` for `grad_f`, called in its place."""
     found: dict[str, ast.Name] = {}
-    own = parameters(function)
+    own, local = parameters(function), _assigned(function)
     for call in ast.walk(function):
         if not (isinstance(call, ast.Call) and isinstance(called := call.func, ast.Name)):
             continue
-        if called.id == function.name or called.id in own or _is_assigned(called.id, function):
+        if called.id in own or called.id in local or not code.stub(called.id):
             continue
         passed = {node.id for node in ast.walk(call) if isinstance(node, ast.Name)}
         for parameter in own:
             is_alike = parameter[:LOOK_ALIKE] == called.id[:LOOK_ALIKE] and parameter not in passed
-            if is_alike and _is_a_function(parameter, function) and code.stub(called.id):
+            if is_alike and _is_a_function(parameter, function):
                 found.setdefault(parameter, called)
     return found
 
 
-def _is_assigned(name: str, function: ast.FunctionDef) -> bool:
+def _assigned(function: ast.FunctionDef) -> set[str]:
+    """With the function's own name."""
+    names = set()
     for node in ast.walk(function):
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store):
-            return True
-        if isinstance(node, ast.FunctionDef) and node.name == name:
-            return True
-    return False
+        match node:
+            case ast.Name(name, ast.Store()) | ast.FunctionDef(name):
+                names.add(name)
+    return names
 
 
 def _is_a_function(parameter: str, function: ast.FunctionDef) -> bool:
     """Whether all that is done with it, if anything, is to call it."""
-    called = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
+    called = {node.func for node in ast.walk(function) if isinstance(node, ast.Call)}
     return all(node in called for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == parameter)
 
 

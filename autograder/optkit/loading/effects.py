@@ -7,6 +7,8 @@ of every statement that `is_contained`. The rules read names, so they guard agai
 import ast
 import builtins
 import importlib
+import re
+import sys
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from types import ModuleType
@@ -40,26 +42,51 @@ def fares_alike(names: Collection[str], tried: Plan, other: Plan) -> bool:
         return False
     if other.cells and _replaces_a_name(needed):  # a kernel may not get as far, since an error ends its cell
         return False
-    may_draw = any(uses_random(each) or not is_contained(each) for each in needed)
-    return all(is_contained(each) and not (may_draw and uses_random(each)) for each in _beyond(other, tried))
+    in_both = {*needed, *_acting(tried.statements, tried, tried)}
+    if not _spell_out_their_names(in_both, union(each.binds for each in other.statements)):
+        return False
+    may_draw = any(uses_random(each) or not is_contained(each) for each in in_both)
+    extra = _acting(set(other.statements) - set(tried.statements), other, tried)
+    return all(is_contained(each) and not (may_draw and uses_random(each)) for each in extra)
 
 
 def may_leave_traces(earlier: Plan, later: Plan) -> bool:
     """Whether the later plan could tell that the earlier one has been loaded in its process."""
-    suspects = earlier.statements if later.is_fuller else _beyond(earlier, later)  # to run one twice may show too
-    return any(uses_random(each) or not is_contained(each) for each in suspects)
+    return any(uses_random(each) or not is_contained(each) for each in _acting(earlier.statements, earlier, later))
 
 
-def _beyond(plan: Plan, other: Plan) -> set[Statement]:
-    """The statements that the plan has and the other has not, with all that they need."""
-    imports = {each.text for each in other.statements if each.is_import}
-    extra = {each for each in set(plan.statements) - set(other.statements) if each.text not in imports}
-    return extra.union(needed_for(union(each.uses for each in extra), plan.statements))
+def _acting(statements: Collection[Statement], plan: Plan, other: Plan) -> set[Statement]:
+    """Those that do more than define a function or repeat an import of the other plan, and all that they may call."""
+    imports = {each.text for each in other.statements if each.is_import and not each.sets_any_name}
+    run = set()
+    for each in statements:
+        is_idle = each.text in imports if each.is_import else each.only_defines
+        if not is_idle:
+            run.add(each)
+    return run.union(needed_for(union(each.uses for each in run), plan.statements))
 
 
 def essence(statements: list[Statement]) -> list[tuple[str, int]]:
     """Is the same for statements that do the same, wherever they stand."""
     return [(statement.text, statement.code.co_flags) for statement in _unrepeated(statements)]
+
+
+def _spell_out_their_names(statements: set[Statement], names: set[str]) -> bool:
+    """Whether they use none of the names in a hidden way, as `eval` and `sys.modules` can.
+
+    They may import any library but Python's own. That could be told a name in a string, as pandas' `query` is.
+    """
+    doubtful = [each for each in statements if not is_contained(each)]
+    for each in doubtful:
+        if not each.is_import or each.sets_any_name or each.imported & {*sys.stdlib_module_names, "__main__"}:
+            return False
+    return not doubtful or names.isdisjoint(union(map(_words_in_strings, statements)))
+
+
+def _words_in_strings(statement: Statement) -> list[str]:
+    docstrings = {node.value for node in statement.nodes if isinstance(node, ast.Expr)}
+    texts = [str(node.value) for node in statement.nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    return re.findall(r"\w+", " ".join(texts))
 
 
 def _replaces_a_name(statements: list[Statement]) -> bool:

@@ -109,7 +109,9 @@ class Statement:
     @property
     def only_defines(self) -> bool:
         """Whether it is an import or a plain function, and so does the same wherever it stands."""
-        return self.is_import or (isinstance(self.node, ast.FunctionDef) and not self.is_decorated)
+        return self.is_import or (
+            isinstance(self.node, ast.FunctionDef) and not (self.is_decorated or self.may_be_slow)
+        )
 
     @cached_property
     def marshalled(self) -> bytes:
