@@ -69,6 +69,12 @@ FULL_MARKS = {
         CHECKS,
         "K = 0",
     ),
+    "an answer and its check in one block": notebook(
+        "K = 1", f"try:\n{indent(TIMES_K + CHECKS, '    ')}\nexcept KeyError:\n    pass", "K = 5"
+    ),
+    "a module that is run in a block": notebook(
+        "%%writefile mine.py\nK = 1", "try:\n    %run mine.py\nexcept OSError:\n    pass", TIMES_K
+    ),
     "a ClassVar": notebook(
         "from dataclasses import dataclass\nfrom typing import ClassVar\n"
         "@dataclass\nclass Log:\n    seen: ClassVar[list] = []\n    k: int = 1",

@@ -51,9 +51,11 @@ class Script:
             self.checks[cell.grade_id].append(len(self.statements))
         first = len(self.statements)
         for statement, part in zip(parsed.statements, _parts(cell, parsed), strict=True):
-            for name in statement.checked - {cell.grade_id}:
-                self.checks[name].append(len(self.statements))
-            if taken.isdisjoint(statement.binds):
+            is_kept = taken.isdisjoint(statement.binds)
+            for name, line in statement.checked.items():
+                if name != cell.grade_id:
+                    self.checks[name].append(len(self.statements) + (is_kept and statement.acts_above(line)))
+            if is_kept:
                 self._is_lazy |= statement.text == "from __future__ import annotations"
                 self.statements.append(statement.with_lazy_annotations if self._is_lazy else statement)
                 self.cells.append(None if part is None or cell.is_text else first + part)

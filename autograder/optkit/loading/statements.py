@@ -50,9 +50,10 @@ class Statement:
 
     @cached_property
     def sets_any_name(self) -> bool:
-        if isinstance(self.node, ast.ImportFrom):
-            return self.node.names[0].name == "*"
-        return not self.is_definition and bool(self.uses & {"exec", "globals"})
+        if self.is_definition:
+            return False
+        imports_all = any(isinstance(node, ast.alias) and node.name == "*" for node in self.nodes)
+        return imports_all or bool(self.uses & {"exec", "globals"})
 
     @cached_property
     def sets_a_fixed_value(self) -> bool:
@@ -81,20 +82,24 @@ class Statement:
     def imported(self) -> set[str]:
         """Each part of each dotted name in its imports."""
         names = []
-        for node in self.nodes if "import" in self.text else ():
+        for node in self.nodes:
             if isinstance(node, IMPORTS):
                 names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
         return {part for name in names for part in name.split(".")}
 
     @cached_property
-    def checked(self) -> set[str]:
-        """The exercises that it checks, as `check("grad")` and otter's `grader.check("q1")` do."""
-        names = set()
+    def checked(self) -> dict[str, int]:
+        """The exercises that it checks, as `check("grad")` and otter's `grader.check("q1")` do, each with the line."""
+        lines = {}
         for node in self.nodes if "check" in self.code.co_names else ():
             match node:
                 case ast.Call(ast.Name("check") | ast.Attribute(attr="check"), [ast.Constant(name) | ast.Name(name)]):
-                    names.add(exercise_name(str(name)))
-        return names
+                    lines[exercise_name(str(name))] = node.lineno
+        return lines
+
+    def acts_above(self, line: int) -> bool:
+        """Whether it is a block, such as a `try`, with a whole statement above that line."""
+        return any(isinstance(node, ast.stmt) and (node.end_lineno or line) < line for node in self.nodes)
 
     @cached_property
     def is_stub(self) -> bool:
