@@ -141,6 +141,29 @@ def test_bad_luck_with_one_exercise_or_an_edit_to_it_costs_the_others_nothing(ow
     assert (after["draws"], after["instances"]["short"]) == (before["draws"], before["instances"]["short"])
 
 
+def test_instances_that_need_no_reference_outlast_an_edit_to_a_solution(own_course, caplog):
+    solutions = own_course / "solutions/samples"
+    draw = "def draw(rng):\n    reference = SimpleNamespace(mean=np.mean, variance=lambda x: np.var(x, ddof=1))"
+    edit(solutions / "problems.py", "def draw(rng, reference):", f"from types import SimpleNamespace\n{draw}")
+    before = json.loads(current_pack(Course(own_course), "samples").term)
+    edit(solutions / "master.py", *EDITS["a wrong solution"][1:])
+    with caplog.at_level("INFO", "optgrade"):
+        caplog.clear()
+        pack = current_pack(Course(own_course), "samples")
+    assert caplog.messages == ["samples: recording how the known mistakes behave"]
+    assert json.loads(pack.term)["instances"] == before["instances"]
+    assert verify.verify(Course(own_course), pack).problems
+
+
+def test_a_new_import_reaches_the_list_of_libraries(own_course):
+    def libraries():
+        return json.loads(current_pack(Course(own_course), "samples").term)["libraries"]["students"]
+
+    assert "scipy" not in libraries()
+    edit(own_course / "solutions/samples/master.py", "import numpy as np", "import numpy as np\nimport scipy")
+    assert "scipy" in libraries()
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [

@@ -5,7 +5,7 @@ from properties import Ball, Projection, RobustBall
 __all__ = ["Ball", "Projection", "RobustBall", "draw"]  # the term file names its instances' classes
 
 
-def draw(rng, reference):
+def draw(rng):
     """Solves are nearly all that grading costs, so the instances are few, and each is there for several reasons.
 
     The first of each kind is in the plane, to be drawn. Some share their shapes with each other or with the
@@ -13,7 +13,7 @@ def draw(rng, reference):
     """
     from sampling import Sampler  # it imports CVXPY, which grading has no need of
 
-    sample = Sampler(rng, reference)
+    sample = Sampler(rng)
 
     corner = sample.projection(walls=5, dimension=2, prices=[0.7, 1.5])
     polytopes = [

@@ -36,7 +36,7 @@ def until_accepted(attempt):
                     return found
             except cp.SolverError:
                 continue
-        raise RuntimeError(f"{attempt.__name__} rejected {TRIES} instances. Are the master's solutions right?")
+        raise RuntimeError(f"{attempt.__name__} rejected {TRIES} instances.")
 
     return repeat
 
@@ -44,8 +44,8 @@ def until_accepted(attempt):
 class Sampler:
     """C is given as a range to draw from. A `small` ball has a radius below 1."""
 
-    def __init__(self, rng, reference):
-        self.rng, self.reference = rng, reference
+    def __init__(self, rng):
+        self.rng = rng
 
     @until_accepted
     def projection(self, walls, dimension, prices):
@@ -56,14 +56,14 @@ class Sampler:
         c = t + mu @ A
         b = A @ t + (mu == 0) * self.rng.uniform(0.5, 2, walls)
         case = exact_projection(c.round(2), A, b.round(2))
-        return case if _telling_projection(case, len(prices)) and projection_is_easy(case, self.reference) else None
+        return case if _telling_projection(case, len(prices)) and projection_is_easy(case) else None
 
     @until_accepted
     def far_projection(self, walls, dimension, prices, scale):
         """A projection blown up, so that t and mu break any needless bound on them."""
         near = self.projection(walls, dimension, prices)
         case = exact_projection(scale * near.c, near.A, scale * near.b)
-        return case if projection_is_easy(case, self.reference) else None
+        return case if projection_is_easy(case) else None
 
     @until_accepted
     def projection_in_integers(self):
@@ -76,7 +76,7 @@ class Sampler:
             return None
         rows = [0, 1, 2, case.mu.argmax()]
         case = replace(case, A=A[rows], b=b[rows], mu=None)
-        return case if projection_is_easy(case, self.reference) else None
+        return case if projection_is_easy(case) else None
 
     @until_accepted
     def point_inside(self, polytope):
@@ -84,7 +84,7 @@ class Sampler:
         c = (polytope.t + self.rng.normal(size=len(polytope.t))).round(2)
         case = Projection(c, A, b, t=c, mu=np.zeros(len(b)))
         inside = np.all(A @ c < b - CLEAR) and np.abs(c).min() > CLEAR
-        return case if inside and projection_is_easy(case, self.reference) else None
+        return case if inside and projection_is_easy(case) else None
 
     @until_accepted
     def hard_ball(self, points, dimension, support, integers=False, small=False):
@@ -107,7 +107,7 @@ class Sampler:
         squared = np.sort(case.excess(case.z, 0))
         if squared[-outside] - squared[-outside - 1] < 3 * CLEAR or not _telling_ball(case):
             return None
-        return case if free_radius_is_easy(case, self.reference) else None
+        return case if free_radius_is_easy(case) else None
 
     @until_accepted
     def soft_ball(self, points, dimension, C, integers=False, small=False, narrow_miss=False):
@@ -164,7 +164,7 @@ class Sampler:
         if hair.sum() != 1 or not _clear_cut(soft, but_for=hair):
             return None
         refit = exact_ball(soft.X[soft.xi < NOISE])
-        if not (_telling_ball(refit) and self._fair(refit) and slacks_are_easy(soft, self.reference)):
+        if not (_telling_ball(refit) and self._fair(refit) and slacks_are_easy(soft)):
             return None
         return _robust(soft, refit)
 
@@ -190,7 +190,7 @@ class Sampler:
         return exact_ball(self._cloud(points, dimension, integers, small), round(self.rng.uniform(*C), 4))
 
     def _fair(self, *balls):
-        return all(map(_clear_cut, balls)) and all(ball_is_easy(ball, self.reference) for ball in balls)
+        return all(map(_clear_cut, balls)) and all(ball_is_easy(ball) for ball in balls)
 
 
 def _telling_projection(case, touched):

@@ -25,10 +25,9 @@ def exact_ball(X, C=None):
     return Ball(X, C, z.round(8), round(r, 8), mu.round(8))
 
 
-def projection_is_easy(case, reference):
+def projection_is_easy(case):
     strict = replace(case, tol=case.tol / MARGIN)
-    ways = [reference.project, lambda *inputs: reference.project_dual(*inputs)[:2]]
-    ways += [partial(_primal_projection, solver=solver) for solver in QUADRATIC]
+    ways = [partial(_primal_projection, solver=solver) for solver in QUADRATIC]
     ways += [partial(_projection_by_distance, solver=solver) for solver in CONIC]
     ways += [partial(_dual_projection, gram=gram, solver=solver) for gram, solver in product((False, True), QUADRATIC)]
 
@@ -41,19 +40,14 @@ def projection_is_easy(case, reference):
     return _all_pass(judge, ways)
 
 
-def _ways_to_a_ball(case, reference):
-    def hard_reference(X, _):
-        z, r, mu = reference.enclosing_ball(X)
-        return z, r, np.zeros(len(X)), mu
-
-    ways = [hard_reference if case.C is None else reference.soft_ball]
-    ways += [partial(_dual_ball, gram=gram, solver=solver) for gram, solver in product((False, True), QUADRATIC)]
+def _ways_to_a_ball():
+    ways = [partial(_dual_ball, gram=gram, solver=solver) for gram, solver in product((False, True), QUADRATIC)]
     ways += [partial(_lifted_ball, solver=solver) for solver in QUADRATIC]
     ways += [partial(_primal_ball, norms=norms, solver=solver) for norms, solver in product((False, True), CONIC)]
     return ways
 
 
-def ball_is_easy(case, reference):
+def ball_is_easy(case):
     strict = replace(case, tol=case.tol / MARGIN)
 
     def judge(way):
@@ -67,10 +61,10 @@ def ball_is_easy(case, reference):
         assert np.all(xi[case.xi < NOISE] < 10 * NOISE), "a zero slack is too noisy"
         assert np.all(mu[case.mu < NOISE] < NOISE), "a zero weight is too noisy"
 
-    return _all_pass(judge, _ways_to_a_ball(case, reference))
+    return _all_pass(judge, _ways_to_a_ball())
 
 
-def free_radius_is_easy(case, reference):
+def free_radius_is_easy(case):
     strict = replace(case, tol=case.tol / MARGIN)
 
     def judge(way):
@@ -78,10 +72,10 @@ def free_radius_is_easy(case, reference):
         strict.assert_centre(z)
         strict.assert_kkt(z, r, mu, xi)
 
-    return _all_pass(judge, _ways_to_a_ball(case, reference))
+    return _all_pass(judge, _ways_to_a_ball())
 
 
-def slacks_are_easy(case, reference):
+def slacks_are_easy(case):
     """Whether every way finds the slacks so exactly that any threshold from 1e-4 to 3e-3 picks the same points."""
 
     def judge(way):
@@ -89,7 +83,7 @@ def slacks_are_easy(case, reference):
         assert np.abs(xi - case.xi).max() < 1e-3, "a slack is too far off"
         assert np.all(xi[case.xi < NOISE] < 10 * NOISE), "a zero slack is too noisy"
 
-    return _all_pass(judge, _ways_to_a_ball(case, reference))
+    return _all_pass(judge, _ways_to_a_ball())
 
 
 def root_needs_a_guard(case):

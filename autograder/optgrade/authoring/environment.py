@@ -4,10 +4,11 @@ import ast
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import metadata
 from importlib.util import find_spec
+from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -15,6 +16,7 @@ from packaging.utils import canonicalize_name
 from optgrade.authoring.names import imported_modules, third_party
 from optgrade.errors import UserError
 from optgrade.model.course import Course, Pack
+from optgrade.model.keys import digest
 from optgrade.model.section import FILE
 from optgrade.model.versions import installed_versions
 
@@ -40,20 +42,29 @@ def require_installed(pack: Pack) -> None:
         )
 
 
-def libraries(pack: Pack) -> dict[str, list[str]]:
-    """Those that students install, and all that have a part in marks. It is slow, so the term file keeps the answer."""
+def libraries(pack: Pack, old: Mapping[str, Any]) -> dict[str, Any]:
+    """For the term file: those that students install, and all that have a part in marks.
+
+    Finding them is slow, so those of the `old` file stand while the imports and the versions are the same.
+    """
+    public, every = _modules(pack, ["master.py", *PUBLIC_SOURCES]), _modules(pack, pack.sources)
+    named = {requirement.name for requirement in _requirements(pack)}
+
+    def with_stamp(found: dict[str, list[str]]) -> dict[str, Any]:
+        stamp = digest(sorted(public), sorted(every), sorted(named), installed_versions(found["marks"]))
+        return {"libraries": found, "libraries_stamp": stamp}
+
+    if "libraries" in old and (same := with_stamp(old["libraries"])).items() <= old.items():
+        return same
     providers = metadata.packages_distributions()
 
-    def used_by(files: Iterable[str]) -> set[str]:
-        imported = {name for module in _modules(pack, files) for name in providers.get(module, [])}
-        named = {requirement.name for requirement in _requirements(pack)}
+    def providing(modules: set[str]) -> set[str]:
+        imported = {name for module in modules for name in providers.get(module, [])}
         return {canonicalize_name(name) for name in imported | named}
 
-    students = used_by(["master.py", *PUBLIC_SOURCES]) | set(KIT)
-    return {
-        "students": sorted(students),
-        "marks": sorted(with_dependencies(used_by(pack.sources) | {"numpy"}) | students),
-    }
+    students = providing(public) | set(KIT)
+    marks = with_dependencies(providing(every) | {"numpy"}) | students
+    return with_stamp({"students": sorted(students), "marks": sorted(marks)})
 
 
 def libraries_in(pack: Pack, scripts: Iterable[str]) -> list[str]:

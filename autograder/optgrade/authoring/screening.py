@@ -105,6 +105,7 @@ class Screening:
     def _right_answers(self, name: str) -> Iterator[Answer]:
         pack = self.assignment.pack
         master, others = pack.sources["master.py"], pack.sources["right_answers.py"]
+        yield Answer(name, Kind.RIGHT, f"the master's {name}", master)
         for other in right_answers(others, pack.settings.exercises).get(name, []):
             yield Answer(name, Kind.RIGHT, other, with_right_answers(master, others, {name: other}))
 

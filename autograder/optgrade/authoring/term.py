@@ -54,7 +54,7 @@ def _stamps(pack: Pack, seed: str) -> dict[str, str]:
     regions = pack.sources["master.py"].split("### BEGIN SOLUTION\n")[1:]
     reference = ["\n" + region.partition("### END SOLUTION")[0] for region in regions]
     data = {path.removeprefix("data/"): content for path, content in pack.data.items()}
-    instances = digest(seed, drawn_from, reference, data)
+    instances = digest(seed, drawn_from, reference if pack.draws_with_the_master else [], data)
     code = digest([cell.source for lesson in pack.lessons for cell in lesson.solved if cell.kind == "code"])
     checks = [pack.sources.get(file) for file in (*CHECKS, "right_answers.py")]
     rules = {name: dataclasses.replace(exercise, points=0) for name, exercise in pack.settings.exercises.items()}
@@ -71,11 +71,11 @@ def _made_afresh(pack: Pack, seed: str, old: dict[str, Any], stamps: dict[str, s
     with warnings.catch_warnings(action="ignore"), screening.workers() as pool:
         if "problems.py" not in pack.sources:
             term = drawing.recorded(pack, {}, old, pool)
-        elif same_code and old.get("instances_stamp") == stamps["instances_stamp"]:
+        elif (same_code or not pack.draws_with_the_master) and old.get("instances_stamp") == stamps["instances_stamp"]:
             # The instances stay, so that a new hint or a mended check moves no other mark in the middle of a term.
             log.info("%s: recording how the known mistakes behave", name)
             term = drawing.recorded(pack, old["instances"], old, pool)
         else:
             log.info("%s: drawing this term's instances", name)
             term = drawing.drawn(pack, seed, old, pool)
-    return term | {"libraries": environment.libraries(pack)}
+    return term | environment.libraries(pack, old)

@@ -79,9 +79,9 @@ class Assignment:
         """New instances, as data for JSON."""
         if "problems.py" not in self.pack.sources:
             return {}
-        reference = self.reference
+        given = (rng, self.reference) if self.pack.draws_with_the_master else (rng,)
         with self._explaining_errors():
-            return _flatten(importlib.import_module("problems").draw(rng, reference))
+            return _flatten(importlib.import_module("problems").draw(*given))
 
     @contextmanager
     def in_its_folder(self) -> Iterator[None]:

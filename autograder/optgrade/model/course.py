@@ -1,5 +1,6 @@
 """A course folder, and the pack: all that grading one assignment needs, free of any disk."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -40,6 +41,11 @@ class Pack(Struct, frozen=True):
         sources = {name: text for name, text in self.sources.items() if name != "right_answers.py"}
         parts = (self.settings.exercises, self.limits, sources, self.data, self.notebooks, self.term, self.versions)
         return digest(*parts)
+
+    @property
+    def draws_with_the_master(self) -> bool:
+        """Unless problems.py has `def draw(rng)`, its `draw` is given the master's answers too."""
+        return not re.search(r"^def draw\(\w+(: [\w.]+)?\)", self.sources.get("problems.py", ""), re.M)
 
     def model_answer(self, exercise: str) -> str:
         """The instructor's own answer to an exercise that is marked by hand, as Markdown."""
