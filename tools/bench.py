@@ -112,10 +112,16 @@ def at_scale(room: Classroom, work: Path) -> None:
         costs[size] = cost = optgrade(*command)
         print(f"- {size} submissions: {cost.wall:.1f} s, CPU each {cost.cpu / size:.3f} s, {cost.megabytes:.0f} MB")
         if size == 1000:
-            again = optgrade(*command).wall
-            override = optgrade("override", room.name, "ada0000", 1, "--reason", "timing", *command[-2:]).wall
-            after = optgrade(*command).wall
-            for what, wall in [("again", again), ("`override`", override), ("again after that", after)]:
+            out, reason = command[-2:], ["--reason", "timing"]
+            steps = {
+                "again": command,
+                "`override`": ["override", room.name, "ada0000", 1, *reason, *out],
+                "`extend`": ["extend", room.name, "bo0001", "2027-12-01", *reason, *out],
+                "`regrade` of one student": ["regrade", room.name, "cyra0002", *reason, *out],
+                "again after those": command,
+            }
+            for what, step in steps.items():
+                wall = optgrade(*step).wall
                 print(f"  - {what}: {wall:.2f} s, {wall / cost.wall:.1%} of the first run")
     time_ratio, memory_ratio = costs[5000].wall / costs[500].wall, costs[5000].megabytes / costs[500].megabytes
     print(f"- 5,000 against 500: time {time_ratio:.1f}×, peak memory {memory_ratio:.2f}×")

@@ -166,7 +166,10 @@ def main() -> None:
         for size in sizes:
             term_bench.make_term(root := Path(work) / str(size), size, coded)
             add_training(root, size, written)
+            started = time.perf_counter()
             with desk(root) as client:
+                client.get("")
+                rows["starting, up to the first page"].append(f"{1000 * (time.perf_counter() - started):.0f}")
                 for step, times in measure(client, root).items():
                     rows[step].append(f"{statistics.median(times):.0f} ({max(times):.0f})")
     term_bench.print_table("Milliseconds: median (slowest)", sizes, rows)

@@ -9,14 +9,11 @@ FOLDER holds the answers, a file each, and labels.json: a list of
 import json
 import logging
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 from unittest.mock import patch
-
-import psutil
 
 from optgrade.authoring.term import current_pack
 from optgrade.grading.job import Job
@@ -25,12 +22,7 @@ from optgrade.grading.worker import Grader
 from optgrade.model.course import Course
 from optkit.records import ExerciseResult, Outcome
 from optkit.text import hint_lines, unsaid_advice
-
-
-def cpu_seconds() -> float:
-    """Of this process and of the sandbox's, the ended ones too."""
-    sandbox = psutil.Process().children(recursive=True)
-    return time.process_time() + sum(sum(process.cpu_times()[:4]) for process in sandbox)
+from tools.timing import cpu_seconds
 
 
 def grade(grader: Grader, folder: Path, label: dict[str, Any]) -> tuple[ExerciseResult | None, float | None]:

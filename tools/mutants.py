@@ -13,7 +13,7 @@ from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
 from optgrade.grading.job import Job
-from optgrade.grading.pool import cores, grade_all, local_graders
+from optgrade.grading.pool import Task, cores, grade_all, local_graders
 from optgrade.model.course import Course
 from optkit.records import Outcome
 from tools.classroom import Classroom
@@ -31,10 +31,10 @@ def report(room: Classroom) -> None:
     submissions = []
     for number, (exercise, mutant) in enumerate(made):
         helpers = [room.solutions[name] for name in room.assignment.settings.exercises[exercise].builds_on]
-        submissions.append((number, [(f"{room.name}.py", "\n".join([*helpers, mutant]).encode())]))
+        submissions.append((number, Task([(f"{room.name}.py", "\n".join([*helpers, mutant]).encode())], [exercise])))
     job = Job(room.assignment.pack)
     workers = partial(local_graders, job, cores())
-    graded = grade_all(job, submissions, workers, only=lambda number: made[number][:1])
+    graded = grade_all(job, submissions, workers)
     passing = [number for number, result in graded if [each.outcome for each in result.exercises] == [Outcome.PASSED]]
     print(f"{room.name}: {len(passing)} of {len(made)} mutants keep full marks")
     for exercise, mutant in (made[number] for number in sorted(passing)):

@@ -41,5 +41,11 @@ def measure(command: Sequence[object], folder: Path = ROOT) -> Cost:
     return Cost(wall, sum(after[2:4]) - sum(before[2:4]), peak / 2**20)
 
 
+def cpu_seconds() -> float:
+    """Of this process and of the sandbox's, the ended ones too."""
+    sandbox = psutil.Process().children(recursive=True)
+    return time.process_time() + sum(sum(process.cpu_times()[:4]) for process in sandbox)
+
+
 def optgrade(*arguments: object) -> Cost:
     return measure([Path(sys.executable).with_name("optgrade"), *arguments])

@@ -77,11 +77,11 @@ class Staff:
             cli.main(["--course", str(self.root), *map(str, args)], standalone_mode=False)
         return output.getvalue()
 
-    def _grade_all(self, job, submissions, workers, **options):
-        for done, (key, files) in enumerate(submissions):
+    def _grade_all(self, job, tasks, workers, **options):
+        for done, (key, task) in enumerate(tasks):
             if done == self.killed_after:
                 raise KeyboardInterrupt
-            yield key, stand_in(job, files)
+            yield key, stand_in(job, task.files)
 
     def decide(self, *args):
         return self.run(*args, "--reason", "agreed", "--by", "Tam")

@@ -22,7 +22,7 @@ from optgrade.errors import UserError
 from optgrade.files import write_atomically
 from optgrade.grading.assignment import Assignment
 from optgrade.grading.job import Job
-from optgrade.grading.pool import cores, grade_all, local_graders
+from optgrade.grading.pool import Task, cores, grade_all, local_graders
 from optgrade.grading.stand_in import called_by_solution
 from optgrade.grading.unpack import Files
 from optgrade.model.course import Course, Pack
@@ -85,7 +85,7 @@ def _graded(job: Job, samples: list[Sample]) -> list[tuple[Sample, Result]]:
     if not samples:
         return []
     workers = partial(local_graders, job, min(cores(), 1 + len(samples) // SAMPLES_FOR_A_WORKER))
-    graded = grade_all(job, enumerate(each.files for each in samples), workers, lambda key: samples[key].exercises)
+    graded = grade_all(job, enumerate(Task(each.files, each.exercises) for each in samples), workers)
     results = dict(tqdm(graded, f"Verifying {job.pack.settings.name}", len(samples), leave=False, disable=None))
     return [(sample, results[number]) for number, sample in enumerate(samples)]
 

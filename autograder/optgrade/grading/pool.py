@@ -19,8 +19,15 @@ from optgrade.grading.worker import Start, grade_files, inherit
 from optgrade.model.results import Result, grader_error
 
 Key = TypeVar("Key")
-Submit = Callable[[Executor, Key, Files], Future[Result]]
-LULL_SECONDS = 0.2  # about as long as a worker takes to start, during which it needs the cores
+LULL_SECONDS = 2  # without a result, after which the pool is checked
+
+
+class Task(NamedTuple):
+    """One submission's arguments to `grade_with`."""
+
+    files: Files
+    only: Collection[str] = ()
+    passes: Collection[str] = ()
 
 
 class Pool(NamedTuple):
@@ -90,62 +97,55 @@ def _leave_with_parent() -> None:
 
 
 def grade_all(
-    job: Job,
-    submissions: Iterable[tuple[Key, Files]],
-    workers: Workers,
-    only: Callable[[Key], Collection[str]] = lambda key: (),
-    passes: Callable[[Key], Collection[str]] = lambda key: (),
-    meanwhile: Callable[[], None] = lambda: None,
+    job: Job, tasks: Iterable[tuple[Key, Task]], workers: Workers, meanwhile: Callable[[], None] = lambda: None
 ) -> Generator[tuple[Key, Result], None, None]:
-    """Yields results as they finish. Submissions are read only a few ahead, so memory stays flat.
+    """Yields results as they finish. Tasks are read only a few ahead, so memory stays flat.
 
-    `only` and `passes` give each submission's arguments to `grade_with`. `meanwhile` is called in each lull.
+    `meanwhile` is work for this process to do while it waits for the first result.
     """
-
-    def submit(executor: Executor, key: Key, files: Files) -> Future[Result]:
-        return executor.submit(grade_files, job, files, only(key), passes(key))
-
-    waiting = iter(submissions)
-    while orphans := (yield from _run(submit, waiting, workers, meanwhile)):
+    waiting = iter(tasks)
+    while orphans := (yield from _run(job, waiting, workers, meanwhile)):
         # A worker died and took the pool along. Trying each of these alone shows which one is to blame.
         for orphan in orphans:
-            if (yield from _run(submit, iter([orphan]), workers, meanwhile)):
+            if (yield from _run(job, iter([orphan]), workers, meanwhile)):
                 yield orphan[0], grader_error("the worker process died twice on this submission")
 
 
 def _run(
-    submit: Submit[Key], waiting: Iterator[tuple[Key, Files]], workers: Workers, meanwhile: Callable[[], None]
-) -> Generator[tuple[Key, Result], None, list[tuple[Key, Files]]]:
-    """Returns the submissions that were being graded when the pool broke, if it did."""
-    running: dict[Future[Result], tuple[Key, Files]] = {}
-    orphans: list[tuple[Key, Files]] = []
+    job: Job, waiting: Iterator[tuple[Key, Task]], workers: Workers, meanwhile: Callable[[], None]
+) -> Generator[tuple[Key, Result], None, list[tuple[Key, Task]]]:
+    """Returns the tasks that were being graded when the pool broke, if it did."""
+    running: dict[Future[Result], tuple[Key, Task]] = {}
+    orphans: list[tuple[Key, Task]] = []
     with workers() as pool:
-        while True:
+        for turn in itertools.count():
             room = 0 if orphans else 2 * pool.width - len(running)
-            for key, files in itertools.islice(waiting, room):
+            for key, task in itertools.islice(waiting, room):
                 try:
-                    running[submit(pool.executor, key, files)] = key, files
+                    running[pool.executor.submit(grade_files, job, *task)] = key, task
                 except BrokenExecutor:
-                    orphans.append((key, files))
+                    orphans.append((key, task))
                 except Exception:
                     pool.check()
                     raise
             if not running:
-                return orphans
+                break
+            if turn == 0:
+                meanwhile()
             done = wait(running, LULL_SECONDS, FIRST_COMPLETED).done
             if not done:
-                meanwhile()
                 pool.check()
             for future in done:
-                key, files = running.pop(future)
+                key, task = running.pop(future)
                 try:
                     result = future.result()
                 except UserError:
                     raise
                 except BrokenExecutor:
-                    orphans.append((key, files))
+                    orphans.append((key, task))
                     continue
                 except Exception as error:
                     pool.check()  # the failure may be the cluster's, and not this submission's
                     result = grader_error(repr(error))
                 yield key, result
+    return orphans

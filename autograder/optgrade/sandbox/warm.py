@@ -23,6 +23,7 @@ from optgrade.sandbox.home import Home
 from optgrade.sandbox.setup import OPEN, QUIT, Ready, Setup, receive, send
 
 IMPORTED_LATE = ("numpy.ma", "gzip")  # by np.median, np.unique and np.loadtxt, which would do so in every fork
+CONFINING = ("py_landlock", "pyseccomp")  # by each sandbox, which the first submission would wait for
 
 
 def main() -> None:
@@ -72,7 +73,7 @@ def _warm_up(setup: Setup) -> None:
     sys.dont_write_bytecode = True
     _remember_missing_modules()
     np.linalg.solve(square := np.eye(300), square @ square)  # BLAS sets its buffers aside at first use
-    import_ahead([*setup.imports, *IMPORTED_LATE], setup.warm_up)
+    import_ahead([*setup.imports, *IMPORTED_LATE, *(CONFINING if setup.confined else ())], setup.warm_up)
 
 
 def _remember_missing_modules() -> None:

@@ -1,6 +1,6 @@
 """Grading a class: store what was handed in, and grade what needs it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,7 @@ from optgrade.gradebook.store import TERM
 from optgrade.gradebook.submissions import StoredSubmission
 from optgrade.grading.cluster import cluster_workers
 from optgrade.grading.job import Job
-from optgrade.grading.pool import Workers, cores, grade_all, local_graders
+from optgrade.grading.pool import Task, Workers, cores, grade_all, local_graders
 from optgrade.model.course import Course
 from optgrade.model.decisions import EVERYONE, Decision, Kind
 from optgrade.model.keys import digest
@@ -150,14 +150,10 @@ def _run(
     workers: Workers = partial(local_graders, job, min(options.jobs or cores(), len(distinct)))
     if options.scheduler:
         workers = partial(cluster_workers, options.scheduler)
-    waiting: Iterator[tuple[str, list[tuple[str, bytes]]]] = (
-        (work, submissions.files(stored)) for work, stored in distinct.items()
-    )
+    tasks = ((work, Task(submissions.files(each), passes=passes.get(work, ()))) for work, each in distinct.items())
     with ExitStack() as stack:
         advance = stack.enter_context(options.progress(len(distinct)))
-        results = grade_all(
-            job, waiting, workers, passes=lambda work: passes.get(work, ()), meanwhile=compile_templates
-        )
+        results = grade_all(job, tasks, workers, meanwhile=compile_templates)
         stack.enter_context(closing(results))
         for count, (work, result) in enumerate(results):
             submissions.add_result(name, work, stamp, result)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from optkit.values.changes import can_change, is_buffer
 
 MAX_WATCHED = 16  # inputs of earlier calls, which an object may have kept and change later
@@ -18,13 +20,13 @@ Key = tuple[int, int | str]  # the number of the request, and the argument's pos
 class _Watched:
     key: Key
     value: Any
-    state: bytes
+    state: object
     function: Any
 
 
 class Watcher:
-    def __init__(self, state_of: Callable[[Any], bytes]) -> None:
-        self._state_of = state_of
+    def __init__(self, encode: Callable[[Any], bytes]) -> None:
+        self._encode = encode
         self._inputs: list[_Watched] = []
         self._results: list[_Watched] = []  # of the call before, during this one
         self._latest: tuple[int, Any] | None = None  # the case's latest result, with its request's number
@@ -63,6 +65,11 @@ class Watcher:
                 each.state = state
                 changes.append((each.key, _parameter(each.function, each.key[1]), each.value))
         return changes
+
+    def _state_of(self, value: Any) -> object:
+        if type(value) is np.ndarray and not value.dtype.hasobject:  # as most are, and this is far quicker
+            return value.dtype, value.shape, value.tobytes()
+        return self._encode(value)
 
 
 def _parameter(function: Any, key: int | str) -> str:
