@@ -104,6 +104,5 @@ def _requirements(pack: Pack) -> list[Requirement]:
 
 def _modules(pack: Pack, files: Iterable[str]) -> set[str]:
     """The libraries that these sources import."""
-    own = {path.partition("/")[0].removesuffix(".py") for path in [*pack.sources, *pack.data]}
     imported = set().union(*(imported_modules(ast.parse(pack.sources.get(file, ""))) for file in files))
-    return third_party(imported - own)
+    return third_party(imported - pack.own_modules)

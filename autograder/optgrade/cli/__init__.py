@@ -14,7 +14,8 @@ from optkit.records import printable
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to submissions, not to small matrices
+    for library in ("OPENBLAS", "OMP", "MKL"):  # the cores go to submissions, and a fork would lose their threads
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]  # optional, and most of nbgrader's import time
     gc.set_threshold(20_000)  # imports and records make many objects and no garbage; this saves a tenth of a command
     log = logging.getLogger("optgrade")

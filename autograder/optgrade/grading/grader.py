@@ -11,7 +11,6 @@ from optgrade.grading.assignment import Assignment
 from optgrade.grading.choose import Choice, choose
 from optgrade.grading.hints import Depth, with_hints
 from optgrade.grading.reuse import Reuse, Unproved
-from optgrade.grading.stand_in import called_by_solution
 from optgrade.grading.unpack import Allowance, Files
 from optgrade.grading.written import written_answers
 from optgrade.model.results import Hold, Refusal, Result, Status
@@ -20,12 +19,6 @@ from optkit.loading.cells import Cell
 from optkit.records import ExerciseResult, printable
 
 MAX_REPAIRS = 40
-
-
-def prepare(assignment: Assignment) -> None:
-    """Loads what the first faulty answer would need. The reference may import as much as the sandbox does."""
-    if any(called_by_solution(assignment, name) or each.exercise.builds_on for name, each in assignment.suites.items()):
-        _ = assignment.reference
 
 
 def grade_with(

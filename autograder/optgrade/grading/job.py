@@ -31,6 +31,7 @@ class Job(Struct, frozen=True):
         return digest(self.pack.digest(), self.engine, self.confined)
 
     def imports(self) -> list[str]:
-        """What the lesson imports, and so what most answers will."""
+        """The libraries that the lesson imports, and so most answers will."""
         code = "\n".join(cell for notebook in self.pack.notebooks for cell in notebook.given)
-        return sorted(set(re.findall(r"^(?:import|from) ([\w.]+)", code, re.M)))
+        modules = set(re.findall(r"^(?:import|from) ([\w.]+)", code, re.M))
+        return sorted(name for name in modules if name.partition(".")[0] not in self.pack.own_modules)

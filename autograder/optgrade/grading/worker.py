@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from multiprocessing.util import Finalize
 from pathlib import Path
 
@@ -49,6 +49,13 @@ class Start:
             cleanup.callback(self.assignment.close)
             _ = self.assignment.suites
             self.close = cleanup.pop_all().close
+
+    def import_for_stand_ins(self) -> None:
+        """The reference needs the lesson's libraries too. Until the warm process has them, that costs no time."""
+        from optgrade.sandbox.ahead import import_ahead
+
+        with suppress(Exception):  # the warm process meets the same fault, and reports it
+            import_ahead(self.job.imports(), warm_up="")  # a first solve might start threads, which a fork would lose
 
 
 class Grader:

@@ -43,6 +43,11 @@ class Pack(Struct, frozen=True):
         return digest(*parts)
 
     @property
+    def own_modules(self) -> set[str]:
+        """The names under which its files and folders could be imported."""
+        return {path.partition("/")[0].removesuffix(".py") for path in [*self.sources, *self.data]}
+
+    @property
     def draws_with_the_master(self) -> bool:
         """Unless problems.py has `def draw(rng)`, its `draw` is given the master's answers too."""
         return not re.search(r"^def draw\(\w+(: [\w.]+)?\)", self.sources.get("problems.py", ""), re.M)

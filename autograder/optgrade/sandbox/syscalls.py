@@ -17,6 +17,7 @@ ALLOWED = """
     getpid gettid getppid getuid geteuid getgid getegid getrusage getrlimit getrandom getcpu uname sysinfo
 """
 CLONE_THREAD = 0x10000
+NAMELESS = 0o20000000  # the bit of O_TMPFILE, which some builds of Python do not know
 ALL_BITS = 0xFFFFFFFF
 
 
@@ -36,13 +37,12 @@ def build_filter() -> Any:
     allow("clone", (0, CLONE_THREAD, CLONE_THREAD))  # threads, but no processes
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags cannot be seen; libc falls back on clone
     allow("prlimit64", (0, ALL_BITS, 0), (2, 2**64 - 1, 0))  # to read its own limits
-    # A file that never has a name would not date the scratch folder. `tempfile` then makes one that has.
-    nameless = os.O_TMPFILE & ~os.O_DIRECTORY
+    # A file that never has a name would not date the scratch folder. Refused that, `tempfile` makes one that has.
     for name, flags in [("open", 1), ("openat", 2)]:
         # Early Landlock lets O_TRUNC empty a file that is opened only for reading.
-        allow(name, (flags, nameless | os.O_TRUNC, 0))
+        allow(name, (flags, NAMELESS | os.O_TRUNC, 0))
         for mode in (os.O_WRONLY, os.O_RDWR):
-            allow(name, (flags, nameless | os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode))
+            allow(name, (flags, NAMELESS | os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode))
     # Not F_SETOWN, which has signals sent to any process, nor the locks, which could block the grader.
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, fcntl.F_DUPFD_CLOEXEC):
         allow("fcntl", (1, ALL_BITS, command))
