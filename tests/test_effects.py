@@ -1,4 +1,4 @@
-"""Another way to load a file is left untried only where the text proves that it could change nothing."""
+"""Another way to load a file, or to do without a stand-in, is left untried only where it could gain nothing."""
 
 from contextlib import closing
 from textwrap import indent
@@ -109,3 +109,19 @@ def test_what_a_fuller_plan_did_to_a_library_does_not_reach_the_next_exercise(gr
     ]
     result = grader.grade([("samples.ipynb", notebook("import numpy as np", *cells).encode())])
     assert [each.score == each.points for each in result.exercises] == [False, True]
+
+
+def test_an_answer_that_fits_its_own_faulty_helper_is_marked_with_that(grader):
+    """It also changes its input, so it passes no case outright."""
+    mean = "def mean(x):\n    return {'mean': np.mean(x)}"
+    variance = "def variance(x):\n    v = np.sum((x - mean(x)['mean']) ** 2) / (len(x) - 1)\n    x += 1\n    return v"
+    result = grader.grade([("samples.ipynb", notebook("import numpy as np", mean, variance).encode())])
+    assert (result.exercises[1].score, result.exercises[1].borrowed) == (4.2, ())
+
+
+def test_an_endless_loop_is_not_run_out_a_second_time_without_the_reference(grader):
+    cells = ["def mean(x):\n    return 0", "def variance(x):\n    mean(x)\n    while True:\n        pass"]
+    with patch.object(Attempt, "run", autospec=True, side_effect=Attempt.run) as run:
+        grader.grade([("samples.ipynb", notebook(*cells).encode())])
+    attempts = [call.args[0] for call in run.call_args_list if call.args[0].suite.name == "variance"]
+    assert attempts and all(attempt.borrowed == ("mean",) for attempt in attempts)

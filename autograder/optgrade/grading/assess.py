@@ -80,17 +80,18 @@ class Assessment:
         return best
 
     def _may_do_better(self, name: str, plan: Plan, best: Attempt) -> bool:
-        """Whether a case that has failed passes on this plan, with the same stand-ins or with none."""
+        """On this plan, with the same stand-ins or with none."""
         if fares_alike(best.suite.answers, best.session.plan, plan):
             return False
-        if best.broken_rule:
+        return self._mends_something(name, plan, best.borrowed, best) or self._mends_something(name, plan, (), best)
+
+    def _mends_something(self, name: str, plan: Plan, borrowed: tuple[str, ...], other: Attempt) -> bool:
+        """Whether an attempt may beat the other, which it cannot without passing a case that the other failed."""
+        failed_here = self._failed_probes[name, plan, borrowed]
+        untried = [each for each in other.failed if each.case not in failed_here]
+        if other.broken_rule or (untried and self._new_attempt(name, plan, borrowed).passes_any(untried)):
             return True
-        for borrowed in dict.fromkeys([best.borrowed, ()]):
-            failed_here = self._failed_probes[name, plan, borrowed]
-            untried = [each for each in best.failed if each.case not in failed_here]
-            if self._new_attempt(name, plan, borrowed).passes_any(untried):
-                return True
-            failed_here.update(each.case for each in untried)
+        failed_here.update(each.case for each in untried)
         return False
 
     def _plans(self, name: str) -> Iterator[Plan]:
@@ -113,7 +114,8 @@ class Assessment:
             helped = self._attempt(name, plan, faulty)
         self.telling[name] = helped
         # With the reference unused, their own try would be the same; with an endless loop, far slower.
-        if helped.borrowed and not helped.passed and not any(self.kept[other].overruns for other in faulty):
+        is_worth_a_try = helped.borrowed and not any(self.kept[other].overruns for other in faulty)
+        if is_worth_a_try and self._mends_something(name, plan, (), helped):
             own = self._attempt(name, plan, ())
             if own.share > helped.share:
                 return own

@@ -81,14 +81,16 @@ class Attempt:
         return Trial(check, case, calls).run(self.work.notebook.values, seconds)
 
     def passes_any(self, failed: Sequence[Trial]) -> bool:
-        """Whether it passes any of the cases that another attempt failed."""
+        """Whether it passes any of the cases that another attempt failed. A case that runs away ends the search."""
         limit = seconds = self.session.host.limits.cpu_seconds
         shared: Shared = {}
         for each in failed:
             again = self.trial(each.check, each.case, shared, _brief(limit) if each.is_out_of_time else seconds)
             seconds -= again.seconds
-            if again.is_out_of_time or not again.problem:
-                return not again.problem
+            if not (again.error if each.error else again.problem):  # a flaw of form costs less than an error
+                return True
+            if again.is_out_of_time or again.is_out_of_room:
+                break
         return False
 
     def retell(self) -> None:

@@ -82,6 +82,11 @@ class Trial:
         return isinstance(self.error, Stopped) and self.error.out_of_time
 
     @property
+    def is_out_of_room(self) -> bool:
+        fault = self.calls.reply and self.calls.reply.fault
+        return bool(self.error and fault and (fault.is_a("MemoryError") or fault.is_a("TooLarge")))
+
+    @property
     def is_endless(self) -> bool:
         """Whether it was stopped by the clock, or by the budget of a function that it calls."""
         return self.is_out_of_time or any(each.calls > each.budget for each in self.arguments if type(each) is Counted)
