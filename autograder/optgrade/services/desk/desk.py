@@ -51,9 +51,10 @@ class Desk:
 
     def prepare(self) -> None:
         """Reads ahead what is slow to read, so that the first pages are as quick as the later ones."""
-        start_helper()
+        (starting := threading.Thread(target=start_helper)).start()
         read = self._last_result()
         self._read_ahead()
+        starting.join()
         threading.Thread(target=self._follow_grading, args=[read], daemon=True).start()
 
     @contextmanager
