@@ -27,7 +27,7 @@ lint: install-all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install-all  ## compare with otter and nbgrader; takes about forty minutes
+bench: install-all  ## compare with otter and nbgrader; takes about half an hour
 	$(BIN)/python -m tools.bench $(ARGS)
 
 install: .venv/installed  ## enough for grading
