@@ -72,9 +72,7 @@ class Answers:
 
     def _reached(self, suite: Suite) -> set[str]:
         """The names that its checks and mistakes use, and those that any right answer to one of these uses in turn."""
-        wanted = {suite.name}
-        for check in (*suite.public, *suite.hidden):
-            wanted.update(check.answers)
+        wanted = {suite.name, *suite.answers}
         for mistake in self.mistakes:
             if mistake.exercise == suite.name:
                 wanted.update(re.findall(r"\w+", " ".join(mistake.edits.values())))

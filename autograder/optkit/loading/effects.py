@@ -9,6 +9,7 @@ import builtins
 import importlib
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from types import ModuleType
@@ -96,13 +97,16 @@ def _replaces_a_name(statements: list[Statement]) -> bool:
 
 def needed_for(names: Collection[str], statements: list[Statement]) -> list[Statement]:
     """Those that set or change one of the names, or a name that those use, and so on."""
-    needed = []
+    setters = defaultdict(list)
     for statement in statements:
-        touched = statement.binds if statement.is_definition else statement.binds | statement.alters
-        if not touched.isdisjoint(names):
-            needed.append(statement)
-    more = union(statement.uses for statement in needed).difference(names)
-    return needed_for({*names, *more}, statements) if more else needed
+        for name in statement.binds if statement.is_definition else statement.binds | statement.alters:
+            setters[name].append(statement)
+    needed, pending = set(), list(names)
+    while pending:
+        for statement in setters.pop(pending.pop(), []):
+            needed.add(statement)
+            pending += statement.uses
+    return [statement for statement in statements if statement in needed]
 
 
 def _unrepeated(statements: list[Statement]) -> Iterator[Statement]:
