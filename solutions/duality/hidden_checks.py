@@ -87,8 +87,11 @@ def test_dual_already_inside(project_dual, interior):
 
 
 def test_dual_far_off(project_dual, far_off):
-    """mu has no upper bound."""
-    far_off.assert_multipliers(far_off.dual(project_dual).mu)
+    """mu has no upper bound, and nor have t and value."""
+    got = far_off.dual(project_dual)
+    far_off.assert_multipliers(got.mu)
+    far_off.assert_point(got.t)
+    far_off.assert_value(got.value)
 
 
 @weight(2)
@@ -227,7 +230,7 @@ def test_kept(robust_ball, tainted):
     tainted.assert_kept(tainted.robust(robust_ball).kept)
 
 
-@weight(1.5)
+@weight(0.5)
 def test_threshold(robust_ball, by_a_hair):
     """Drops a point whose slack is small, but above 1e-3."""
     by_a_hair.assert_kept(by_a_hair.robust(robust_ball).kept)

@@ -48,34 +48,37 @@ class Sampler:
         self.rng = rng
 
     @until_accepted
-    def projection(self, walls, dimension, prices):
-        """Built backwards, from a solution whose positive multipliers are near `prices`."""
+    def projection_near_and_far(self, walls, dimension, prices, scale):
+        """The same A twice. In the second, one wall pushes, and t and mu are so large as to break a needless bound."""
         A = self.rng.normal(size=(walls, dimension)).round(2)
-        t = self.rng.uniform(-2, 2, dimension)
-        mu = self.rng.permutation(np.pad(prices, (0, walls - len(prices)))) * self.rng.uniform(0.8, 1.2, walls)
-        c = t + mu @ A
-        b = A @ t + (mu == 0) * self.rng.uniform(0.5, 2, walls)
-        case = exact_projection(c.round(2), A, b.round(2))
-        return case if _telling_projection(case, len(prices)) and projection_is_easy(case) else None
+        near, other = self._projection_candidate(A, prices), self._projection_candidate(A, [sum(prices)])
+        if not _telling_projection(near, len(prices)) or other.t.min() > -0.5:
+            return None
+        far = exact_projection(scale * other.c, A, scale * other.b)
+        return (near, far) if projection_is_easy(far) and projection_is_easy(near) else None
 
     @until_accepted
-    def far_projection(self, walls, dimension, prices, scale):
-        """A projection blown up, so that t and mu break any needless bound on them."""
-        near = self.projection(walls, dimension, prices)
-        case = exact_projection(scale * near.c, near.A, scale * near.b)
-        return case if projection_is_easy(case) else None
+    def misleading_projection(self, walls, dimension, prices):
+        """The wall that c is farthest beyond does not push, and one that c is not beyond does."""
+        plain = self._projection_candidate(self.rng.normal(size=(walls - 1, dimension)).round(2), prices)
+        decoy = (plain.c - plain.t).round(2)
+        case = exact_projection(plain.c, np.vstack([decoy, plain.A]), np.append(round(decoy @ plain.t + 1, 2), plain.b))
+        beyond = (case.A @ case.c - case.b) / np.linalg.norm(case.A, axis=1)
+        misleads = beyond.argmax() == 0 and np.any(beyond[case.mu > NOISE] < -CLEAR)
+        return case if misleads and _telling_projection(case, len(prices)) and projection_is_easy(case) else None
 
     @until_accepted
     def projection_in_integers(self):
-        """A is square, and repeats a wall that pushes, so the multipliers are not unique."""
-        A, b, c = (self.rng.integers(-2, 3, shape) for shape in ((3, 4), 3, 4))
+        """A is square, and has needless walls: a looser copy of one that pushes, a true copy, and a sum of two."""
+        A, b, c = (self.rng.integers(-2, 3, shape) for shape in ((3, 6), 3, 6))
         if np.linalg.matrix_rank(A) < 3:
             return None
         case = exact_projection(c, A, b)
         if not _telling_projection(case, touched=2) or np.abs(case.t - case.t.round()).max() < 0.2:
             return None
-        rows = [0, 1, 2, case.mu.argmax()]
-        case = replace(case, A=A[rows], b=b[rows], mu=None)
+        _, weaker, stronger = np.eye(3, dtype=int)[case.mu.argsort()]
+        rows = np.vstack([stronger, np.eye(3, dtype=int), stronger, stronger + weaker])
+        case = replace(case, A=rows @ A, b=rows @ b + [1, 0, 0, 0, 0, 0], mu=None)  # the multipliers are not unique
         return case if projection_is_easy(case) else None
 
     @until_accepted
@@ -110,11 +113,21 @@ class Sampler:
         return case if free_radius_is_easy(case) else None
 
     @until_accepted
-    def soft_ball(self, points, dimension, C, integers=False, small=False, narrow_miss=False):
-        case = self._soft_candidate(points, dimension, C, integers, small)
+    def soft_ball(self, points, dimension, C, small=False, narrow_miss=False):
+        case = self._soft_candidate(points, dimension, C, small=small)
         if (small and case.r > 1) or (narrow_miss and not _narrowly_outside(case).any()):
             return None
         if not (case.xi.max() > 3 * CLEAR and _telling_ball(case)):
+            return None
+        case = _support_in_the_middle(case)
+        return case if self._fair(case) else None
+
+    @until_accepted
+    def soft_ball_with_twin_outliers(self, points, dimension, C):
+        """In integers, with a point that is given twice, and so is fined twice."""
+        plain = self._soft_candidate(points - 1, dimension, C, integers=True)
+        case = exact_ball(np.vstack([plain.X, plain.X[plain.xi.argmax()]]), plain.C)
+        if not (case.xi[-1] > 3 * CLEAR and _telling_ball(case)):
             return None
         case = _support_in_the_middle(case)
         return case if self._fair(case) else None
@@ -130,53 +143,64 @@ class Sampler:
         return (case, limit) if self._fair(case, limit) else None
 
     @until_accepted
-    def robust_ball(self, points, dimension, C, integers=False):
-        steps = _two_steps(self._soft_candidate(points, dimension, C, integers))
+    def robust_ball_with_one_outlier(self, points, dimension, C):
+        """In integers, with the outlier in row 0."""
+        soft = self._soft_candidate(points, dimension, C, integers=True)
+        if np.sum(soft.xi > NOISE) != 1:
+            return None
+        steps = _two_steps(exact_ball(np.roll(soft.X, -soft.xi.argmax(), axis=0), soft.C))
         return _robust(*steps) if steps and self._fair(*steps) else None
 
     @until_accepted
-    def robust_ball_with_narrow_miss(self, points, dimension, C):
-        """One point is dropped narrowly, and the final ball leaves it out."""
+    def robust_ball_with_many_outliers(self, points, dimension, C):
+        """As many are dropped as C allows, one of them narrowly. The final ball leaves that out, and the origin too."""
         soft = self._soft_candidate(points, dimension, C)
         narrow = _narrowly_outside(soft)
-        if not (narrow.any() and (steps := _two_steps(soft))):
+        if not (narrow.any() and np.sum(soft.xi > NOISE) == int(1 / soft.C) and (steps := _two_steps(soft))):
             return None
         refit = steps[1]
-        return _robust(*steps) if np.all(soft.excess(refit.z, refit.r)[narrow] > CLEAR) and self._fair(*steps) else None
+        left_out = np.append(soft.excess(refit.z, refit.r)[narrow], refit.z @ refit.z - refit.r**2)
+        return _robust(*steps) if left_out.min() > CLEAR and self._fair(*steps) else None
 
     @until_accepted
     def robust_ball_and_hard_limit(self, points):
-        """The same points of the plane, with a C above 1 too. One is dropped narrowly, yet lies in the final ball."""
-        steps = _two_steps(exact_ball(*self._narrow_miss(points, slack=1.2 * CLEAR)))
-        if not steps:
+        """The same points of the plane, with a C above 1 too.
+
+        One is dropped by a hair and one narrowly, yet both lie in the final ball.
+        """
+        soft = exact_ball(*self._near_misses(points, slacks=[np.mean(HAIR), 1.4 * CLEAR]))
+        hair = (soft.xi > HAIR[0]) & (soft.xi < HAIR[1])
+        near = hair | _narrowly_outside(soft)
+        if hair.sum() != 1 or near.sum() != 2 or not (steps := _two_steps(soft, but_for=hair)):
             return None
-        soft, refit = steps
-        if not np.any(_narrowly_outside(soft) & (soft.excess(refit.z, refit.r) < -CLEAR)):
+        refit = steps[1]
+        if np.any(soft.excess(refit.z, refit.r)[near] > -CLEAR):
             return None
         limit = exact_ball(soft.X, ABOVE_ONE), exact_ball(soft.X)
-        return (_robust(*steps), _robust(*limit)) if self._fair(*steps, *limit) else None
+        return (_robust(*steps), _robust(*limit)) if self._fair(refit, *limit) and slacks_are_easy(soft) else None
 
-    @until_accepted
-    def robust_ball_missed_by_a_hair(self, points):
-        """One point's slack lies between the stated threshold and ten times that."""
-        soft = exact_ball(*self._narrow_miss(points, slack=np.mean(HAIR)))
-        hair = (soft.xi > HAIR[0]) & (soft.xi < HAIR[1])
-        if hair.sum() != 1 or not _clear_cut(soft, but_for=hair):
-            return None
-        refit = exact_ball(soft.X[soft.xi < NOISE])
-        if not (_telling_ball(refit) and self._fair(refit) and slacks_are_easy(soft)):
-            return None
-        return _robust(soft, refit)
+    def _projection_candidate(self, A, prices):
+        """Built backwards, from a solution whose positive multipliers are near `prices`."""
+        walls, dimension = A.shape
+        t = self.rng.uniform(-2, 2, dimension)
+        mu = self.rng.permutation(np.pad(prices, (0, walls - len(prices)))) * self.rng.uniform(0.8, 1.2, walls)
+        c = t + mu @ A
+        b = A @ t + (mu == 0) * self.rng.uniform(0.5, 2, walls)
+        return exact_projection(c.round(2), A, b.round(2))
 
-    def _narrow_miss(self, points, slack):
-        """X and C, built backwards from a soft ball around 0, with the points as complex numbers."""
-        uniform = self.rng.uniform
-        r, C = uniform(1.5, 1.9), round(uniform(0.26, 0.28), 4)
-        narrow = np.sqrt(r**2 + slack)
-        support = r * np.exp(1j * uniform(0.8, 1.2, 2) * [1, -1])
-        far = -narrow - support.sum() * (0.5 - C) / C  # it balances the others' pull on the centre
-        inside = r * (0.35 + uniform(0.1, 0.55, points - 4) * np.exp(2j * np.pi * uniform(size=points - 4)))
-        turned = self.rng.permutation([narrow, far, *support, *inside]) * np.exp(2j * np.pi * uniform())
+    def _near_misses(self, points, slacks):
+        """X and C, built backwards from a soft ball around 0, with the points as complex numbers.
+
+        Two points have these slacks, two are far outside, and two on the boundary share the weight that is left.
+        """
+        uniform, sides = self.rng.uniform, np.array([1, -1])
+        r, C = uniform(1.5, 1.9), round(uniform(0.17, 0.19), 4)
+        near = np.sqrt(r**2 + np.array(slacks)) * np.exp(1j * uniform(0.1, 0.3, 2) * sides)
+        support = r * np.exp(1j * uniform(0.8, 1.2, 2) * sides)
+        pull = C * near.sum() + (0.5 - 2 * C) * support.sum()
+        far = -pull / (2 * C) + 1j * r * uniform(1.5, 1.9) * sides  # they balance the others' pull on the centre
+        inside = r * (0.35 + uniform(0.1, 0.55, points - 6) * np.exp(2j * np.pi * uniform(size=points - 6)))
+        turned = self.rng.permutation([*near, *far, *support, *inside]) * np.exp(2j * np.pi * uniform())
         return (np.column_stack([turned.real, turned.imag]) + uniform(-0.5, 0.5, 2)).round(2), C
 
     def _cloud(self, points, dimension, integers, small):
@@ -245,10 +269,10 @@ def _narrowly_outside(soft):
     return (soft.xi > CLEAR) & (soft.xi < 1.9 * CLEAR)
 
 
-def _two_steps(soft):
+def _two_steps(soft, but_for=False):
     """The soft ball and the hard ball of what it keeps, if those are plainly different balls."""
     kept = soft.xi < NOISE
-    if kept.all() or kept.sum() < 4 or not _clear_cut(soft):
+    if kept.all() or kept.sum() < 4 or not _clear_cut(soft, but_for):
         return None
     refit = exact_ball(soft.X[kept])
     return (soft, refit) if soft.r - refit.r > 0.05 and _telling_ball(refit) else None
