@@ -23,17 +23,15 @@ def draw(rng):
     ]
     clouds = [
         sample.hard_ball(points=18, dimension=2, support=3),
-        sample.hard_ball(points=22, dimension=3, support=4, integers=True),
+        sample.hard_ball(points=22, dimension=4, support=5, integers=True),
         sample.hard_ball(points=4, dimension=6, support=2, small=True),
-        sample.hard_ball(points=6, dimension=6, support=5),
     ]
     fined, hard_limit = sample.soft_ball_and_hard_limit(points=20, C=(0.3, 0.3))  # the public C
-    barely_fined = sample.soft_ball(points=8, dimension=10, C=(1.005 / 8, 1.006 / 8), small=True)  # 1/8 is exact
+    barely_fined = sample.small_soft_ball(points=8, dimension=10, C=(1.005 / 8, 1.006 / 8))  # 1/8 is exact
     soft_balls = [
         fined,
         hard_limit,
         sample.soft_ball_with_twin_outliers(points=22, dimension=3, C=(0.13, 0.14)),
-        sample.soft_ball(points=5, dimension=5, C=(0.28, 0.32), narrow_miss=True),
         barely_fined,
     ]
     by_a_hair, spotless = sample.robust_ball_and_hard_limit(points=20)
@@ -50,7 +48,7 @@ def draw(rng):
         "lone_point": [sample.single_point(dimension=4)],
         "fined": soft_balls,
         "barely_fined": [barely_fined],
-        "free_radius": [sample.soft_ball_with_free_radius(points=9, dimension=2, outside=4)],
+        "free_radius": [sample.soft_ball_with_free_radius(points=7, dimension=7, outside=4)],
         "tainted": tainted,
         "by_a_hair": [by_a_hair],
         "spotless": [spotless],

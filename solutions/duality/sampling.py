@@ -113,11 +113,9 @@ class Sampler:
         return case if free_radius_is_easy(case) else None
 
     @until_accepted
-    def soft_ball(self, points, dimension, C, small=False, narrow_miss=False):
-        case = self._soft_candidate(points, dimension, C, small=small)
-        if (small and case.r > 1) or (narrow_miss and not _narrowly_outside(case).any()):
-            return None
-        if not (case.xi.max() > 3 * CLEAR and _telling_ball(case)):
+    def small_soft_ball(self, points, dimension, C):
+        case = self._soft_candidate(points, dimension, C, small=True)
+        if not (case.r < 1 and case.xi.max() > 3 * CLEAR and _telling_ball(case)):
             return None
         case = _support_in_the_middle(case)
         return case if self._fair(case) else None
@@ -134,9 +132,9 @@ class Sampler:
 
     @until_accepted
     def soft_ball_and_hard_limit(self, points, C):
-        """The same points of the plane, with a C that leaves some outside, and with one above 1."""
+        """The same points of the plane, with a C that leaves some outside, one narrowly, and with a C above 1."""
         case = self._soft_candidate(points, 2, C)
-        if not (_telling_ball(case) and _clear_cut(case)):
+        if not (_narrowly_outside(case).any() and _telling_ball(case) and _clear_cut(case)):
             return None
         case = _support_in_the_middle(case)
         limit = exact_ball(case.X, ABOVE_ONE)
