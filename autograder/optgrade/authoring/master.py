@@ -9,13 +9,16 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from optgrade.authoring import names
 from optgrade.authoring.markers import split
 from optgrade.errors import UserError
 from optgrade.model.course import Pack
 from optgrade.notebooks import CELL_MARKER, NotebookCell, as_script, read_script
-from optkit.hints.known import Mistake
+
+if TYPE_CHECKING:  # it brings in NumPy, which `grade` imports only once the warm process is under way
+    from optkit.hints.known import Mistake
 
 NOTEBOOK = "# notebook: "  # begins each master, where there are several
 CHECK_CALL = re.compile(r"""^check\(["'](\w+)["']\)""", re.M)
@@ -62,7 +65,7 @@ def solution_lines(master: str) -> list[str]:
     return [line for lines in solutions(master) for line in lines]
 
 
-def with_mistake(master: str, mistake: Mistake) -> str:
+def with_mistake(master: str, mistake: "Mistake") -> str:
     lines = master.split("\n")
     first, last, docstrings = _extent_in(master, mistake.exercise)
     text = "\n".join(lines[number - 1] for number in range(first, last + 1) if number not in docstrings)

@@ -12,8 +12,8 @@ from optgrade.grading.assignment import Assignment
 from optgrade.model.keys import digest
 from optkit.checks.collect import HIDDEN, PUBLIC
 from optkit.checks.suite import Suite
+from optkit.hints import FORMAT
 from optkit.hints.code import Code
-from optkit.hints.symptoms import FORMAT
 from optkit.loading.cells import script_cells
 
 SPLIT_BY_EXERCISE = ("master.py", "mistakes.py", "right_answers.py", PUBLIC, HIDDEN)

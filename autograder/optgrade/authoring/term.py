@@ -18,7 +18,7 @@ from optgrade.files import write_atomically
 from optgrade.model.course import TERM_FILE, Course, Pack
 from optgrade.model.keys import digest
 from optgrade.model.versions import installed_versions
-from optkit.hints.symptoms import FORMAT
+from optkit.hints import FORMAT
 
 log = logging.getLogger(__name__)
 CHECKS = ("public_checks.py", "hidden_checks.py", "mistakes.py")

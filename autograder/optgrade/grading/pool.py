@@ -49,7 +49,7 @@ def local_graders(job: Job, count: int) -> Iterator[Pool]:
     _require_fork()
     with closing(Start(job)) as start:
         if count > 1:
-            start.import_for_stand_ins()
+            start.load_for_workers()
         with local_workers(count, partial(inherit, start)) as pool:
             yield pool
 

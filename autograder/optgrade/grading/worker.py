@@ -50,12 +50,15 @@ class Start:
             _ = self.assignment.suites
             self.close = cleanup.pop_all().close
 
-    def import_for_stand_ins(self) -> None:
-        """The reference needs the lesson's libraries too. Until the warm process has them, that costs no time."""
+    def load_for_workers(self) -> None:
+        """What each worker would load. Until the warm process has done its imports, that costs no time."""
+        from optgrade.grading import grader  # noqa: F401
         from optgrade.sandbox.ahead import import_ahead
 
-        with suppress(Exception):  # the warm process meets the same fault, and reports it
-            import_ahead(self.job.imports(), warm_up="")  # a first solve might start threads, which a fork would lose
+        with suppress(Exception):  # a worker or the warm process meets the same fault, and reports it
+            self.assignment.work([])  # which compiles the lesson's own cells
+            # The reference needs these too. A first solve might start threads, which a fork would lose.
+            import_ahead(self.job.imports(), warm_up="")
 
 
 class Grader:

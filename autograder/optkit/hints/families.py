@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
 from optkit.hints.code import Code, default_nodes, default_values, parameters, unread_parameters
 from optkit.hints.known import Fingerprint, Known, may_have
@@ -54,6 +55,7 @@ def _finding(text: str, code: Code, statement: Statement, line: int) -> Finding:
     return Finding(Source.FAMILY, text, text, code.excerpt(statement.code.co_filename, [line]))
 
 
+@lru_cache(maxsize=16)  # each failed check of an exercise asks again
 def _mistaken_functions(function: ast.FunctionDef, code: Code) -> dict[str, ast.Name]:
     """By parameter: a function of the lesson with a name like it, such as `grad` for `grad_f`, called in its place."""
     found: dict[str, ast.Name] = {}

@@ -14,7 +14,6 @@ from optkit.values.faults import fault_of
 
 # The assertion; the words and the count among the values; how far the sums may be off; three sums of the numbers.
 Symptom = Sequence[float]
-FORMAT = 5  # raise it when symptoms or the families change, so that every term file records them again
 # Values must agree about as closely as the check asks: for two solvers that is far less close than for two formulas.
 TIGHTEST, LOOSEST = 1e-4, 0.01
 MAX_ITEMS, MAX_DEPTH = 100, 4  # of a list or a dict, that are summed up
