@@ -141,9 +141,12 @@ def test_bad_luck_with_one_exercise_or_an_edit_to_it_costs_the_others_nothing(ow
     assert (after["draws"], after["instances"]["short"]) == (before["draws"], before["instances"]["short"])
 
 
-def test_instances_that_need_no_reference_outlast_an_edit_to_a_solution(own_course, caplog):
+@pytest.mark.parametrize("parameter", ["rng", "\n    rng: 'np.random.Generator',\n"])
+def test_instances_that_need_no_reference_outlast_an_edit_to_a_solution(own_course, caplog, parameter):
     solutions = own_course / "solutions/samples"
-    draw = "def draw(rng):\n    reference = SimpleNamespace(mean=np.mean, variance=lambda x: np.var(x, ddof=1))"
+    draw = (
+        f"def draw({parameter}):\n    reference = SimpleNamespace(mean=np.mean, variance=lambda x: np.var(x, ddof=1))"
+    )
     edit(solutions / "problems.py", "def draw(rng, reference):", f"from types import SimpleNamespace\n{draw}")
     before = json.loads(current_pack(Course(own_course), "samples").term)
     edit(solutions / "master.py", *EDITS["a wrong solution"][1:])

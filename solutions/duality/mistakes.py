@@ -37,6 +37,13 @@ PROJECT = {
         "    problem = ": "    earlier.append((A, b))\n    problem = ",
         "[walls]": "[walls, *(M @ t <= v for M, v in earlier[:-1] if M.shape == A.shape)]",
     },
+    "An earlier call's b is used again for the same A. Build the problem afresh in each call.": {
+        "(c, A, b):": "(c, A, b, seen={}):",
+        "    t = cp": "    b = seen.setdefault(A.tobytes(), b)\n    t = cp",
+    },
+    "Only the walls that c is beyond are used. On its way back, t can meet another.": {
+        "A @ t <= b": "A @ t <= np.where(A @ c > b, b, 1e3 * (1 + np.abs(b)))"
+    },
     "When c is already inside, mu has the wrong length. It needs a zero for each row of A.": [
         {"    t = cp": f"    if np.all(A @ c <= b):\n        return c, {zeros}\n    t = cp"} for zeros in ("0", "0 * c")
     ],
@@ -98,6 +105,9 @@ ENCLOSING_BALL = {
     },
     "r is measured from the origin. Measure it from the centre.": {
         "np.sqrt(max(problem.value, 0))": "np.linalg.norm(X, axis=1).max()"
+    },
+    "r is measured to the point that is farthest from the origin, which need not be on the boundary.": {
+        RADIUS: "np.linalg.norm(X[np.linalg.norm(X, axis=1).argmax()] - z)"
     },
     "r is measured to a point inside the ball. Only points whose μ is clearly above 0 are on the boundary.": [
         {RADIUS: "np.linalg.norm(X[mu.value > 0] - z, axis=1).mean()"},
@@ -166,6 +176,9 @@ SOFT_BALL = {
         {"n * C <= 1": "n * C <= 1 or np.isclose(C, 1 / n)"},
     ],
     "C is compared with 1/d. The n in 1/n counts the points, which are the rows of X.": {"n * C <= 1": "C <= 1 / d"},
+    "A point that is given twice is fined only once. Each row has a slack of its own.": {
+        "cp.sum(xi)": "xi @ (1 / (X[:, None] == X).all(axis=2).sum(axis=1))"
+    },
     "A C above 1 is refused. It is valid, and gives the hard ball.": {"n * C <= 1": "not 1 / n < C <= 1"},
     "A C that is too small raises another exception. It must be a ValueError.": {
         "raise ValueError": "raise RuntimeError"
@@ -209,6 +222,9 @@ ROBUST_BALL = {
     },
     "kept is worked out again from the final ball. It should say which points the soft ball let stay.": {
         "r, kept": "r, np.linalg.norm(X - z, axis=1) <= r + 1e-3"
+    },
+    "An outlier in row 0 is kept if it is the only one. any() of row numbers takes 0 for False.": {
+        "    z, r, _ =": "    kept |= not np.flatnonzero(~kept).any()\n    z, r, _ ="
     },
     "A point is dropped even when the soft ball leaves none outside.": {
         "    z, r, _ =": "    kept[np.argmax(xi)] = False\n    z, r, _ ="

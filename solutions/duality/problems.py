@@ -8,8 +8,8 @@ __all__ = ["Ball", "Projection", "RobustBall", "draw"]  # the term file names it
 def draw(rng):
     """Solves are nearly all that grading costs, so the instances are few, and each is there for several reasons.
 
-    The first of each kind is in the plane, to be drawn, and has the shape of the public diamond, houses or addresses.
-    Some differ only in c, b or C. Both show up state that is kept between calls.
+    The first of each kind is in the plane, to be drawn. It has the shape of the public diamond, houses or addresses,
+    and others share its A or its points: that shows up state that is kept between calls.
     """
     from sampling import Sampler  # it imports CVXPY, which grading has no need of
 
@@ -23,7 +23,7 @@ def draw(rng):
     ]
     clouds = [
         sample.hard_ball(points=18, dimension=2, support=3),
-        sample.hard_ball(points=22, dimension=4, support=5, integers=True),
+        sample.hard_ball_with_twin_supports(points=22, dimension=4, support=5),
         sample.hard_ball(points=4, dimension=6, support=2, small=True),
     ]
     fined, hard_limit = sample.soft_ball_and_hard_limit(points=20, C=(0.3, 0.3))  # the public C

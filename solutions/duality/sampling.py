@@ -18,7 +18,7 @@ from screening import (
     slacks_are_easy,
 )
 
-TRIES = 3000
+TRIES = 10_000
 CLEAR = 0.1  # the least slack of a point outside a ball, and the least room of a point inside
 LIGHTEST = 0.03  # the least multiplier that is not zero
 HAIR = (5.5e-3, 7e-3)  # a slack that the stated threshold of 1e-3 sees, and one of 1e-2 misses
@@ -90,12 +90,26 @@ class Sampler:
         return case if inside and projection_is_easy(case) else None
 
     @until_accepted
-    def hard_ball(self, points, dimension, support, integers=False, small=False):
-        case = exact_ball(self._cloud(points, dimension, integers, small))
+    def hard_ball(self, points, dimension, support, small=False):
+        case = exact_ball(self._cloud(points, dimension, small=small))
         if (small and case.r > 1) or on_boundary(case).sum() != support or not _telling_ball(case):
             return None
         case = _support_in_the_middle(case)
         return case if self._fair(case) else None
+
+    @until_accepted
+    def hard_ball_with_twin_supports(self, points, dimension, support):
+        """In integers, with a support point that is given twice. The point farthest from the origin is not one."""
+        case = exact_ball(self._cloud(points - 1, dimension, integers=True))
+        boundary, lengths = on_boundary(case), np.linalg.norm(case.X, axis=1)
+        if boundary.sum() != support or lengths[boundary].max() == lengths.max():
+            return None
+        if not (_telling_ball(case) and _clear_cut(case)):
+            return None
+        case = _support_in_the_middle(case)
+        twin = case.mu.argmax()
+        case = replace(case, X=np.insert(case.X, twin, case.X[twin], axis=0), mu=None)  # the twins share its weight
+        return case if ball_is_easy(case) else None
 
     @until_accepted
     def single_point(self, dimension):
@@ -106,7 +120,7 @@ class Sampler:
     @until_accepted
     def soft_ball_with_free_radius(self, points, dimension, outside):
         """1/C is whole, and so many points take all the weight. None is left to hold the boundary in place."""
-        case = exact_ball(self._cloud(points, dimension, integers=False, small=False), 1 / outside)
+        case = exact_ball(self._cloud(points, dimension), 1 / outside)
         squared = np.sort(case.excess(case.z, 0))
         if squared[-outside] - squared[-outside - 1] < 3 * CLEAR or not _telling_ball(case):
             return None
@@ -201,7 +215,7 @@ class Sampler:
         turned = self.rng.permutation([*near, *far, *support, *inside]) * np.exp(2j * np.pi * uniform())
         return (np.column_stack([turned.real, turned.imag]) + uniform(-0.5, 0.5, 2)).round(2), C
 
-    def _cloud(self, points, dimension, integers, small):
+    def _cloud(self, points, dimension, integers=False, small=False):
         """At unit scale, where solvers are accurate, but lopsided and off the origin, where mistakes show."""
         spread = 0.35 if small else 1.1 if dimension < 4 else 0.7
         X = self.rng.normal(size=(points, dimension)) * self.rng.uniform(0.6, 1.4, (points, 1)) * spread

@@ -59,7 +59,7 @@ def ball_is_easy(case):
         for radius in (r, *np.linalg.norm(case.X - z, axis=1)[on_boundary(case)]):
             strict.assert_radius(radius)
         assert np.all(xi[case.xi < NOISE] < 10 * NOISE), "a zero slack is too noisy"
-        assert np.all(mu[case.mu < NOISE] < NOISE), "a zero weight is too noisy"
+        assert np.all(mu[case.excess(case.z, case.r) < -NOISE] < NOISE), "a zero weight is too noisy"
 
     return _all_pass(judge, _ways_to_a_ball())
 

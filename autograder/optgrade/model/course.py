@@ -50,7 +50,7 @@ class Pack(Struct, frozen=True):
     @property
     def draws_with_the_master(self) -> bool:
         """Unless problems.py has `def draw(rng)`, its `draw` is given the master's answers too."""
-        return not re.search(r"^def draw\(\w+(: [\w.]+)?\)", self.sources.get("problems.py", ""), re.M)
+        return not re.search(r"^def draw\(\s*\w+(:[^,)]+)?,?\s*\)", self.sources.get("problems.py", ""), re.M)
 
     def model_answer(self, exercise: str) -> str:
         """The instructor's own answer to an exercise that is marked by hand, as Markdown."""
