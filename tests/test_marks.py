@@ -102,3 +102,11 @@ def test_a_wrong_kind_is_the_answers_failure(value):
     ):
         with pytest.raises(AssertionError):
             ask(value)
+
+
+def test_a_case_with_large_values_does_not_hide_the_others():
+    small, large = np.array([1.5, 0.5]), np.array([0.0, 3000.0])
+    doubled = Mismatch("", "it", 2 * large, large)
+    assert "twice too large" in find_pattern([doubled, Mismatch("", "it", 2 * small, small)])
+    spread = np.array([1000.0, 3000.0])
+    assert find_pattern([Mismatch("", "it", 2 * spread, spread), Mismatch("", "it", small + 1, small)]) == ""

@@ -204,9 +204,10 @@ ROBUST_BALL = {
     ],
     "The points outside are the ones that are kept here. Keep the others.": {"<= 1e-3": "> 1e-3"},
     "kept is inverted: it should be True for the points that stay.": {"r, kept": "r, ~kept"},
-    "The second fit is another soft ball. It should be the hard one.": {
-        "z, r, _ = enclosing_ball(X[kept])": "z, r, _, _ = soft_ball(X[kept], C)"
-    },
+    "The second fit is another soft ball. It should be the hard one.": [
+        {"z, r, _ = enclosing_ball(X[kept])": f"z, r, _, _ = soft_ball(X[kept], {C})"}
+        for C in ("C", "max(C, 1.01 / kept.sum())")
+    ],
     "The centre is still the soft ball's. Both z and r come from the second fit.": {
         "_, _, xi, _ =": "z, _, xi, _ =",
         "z, r, _ =": "_, r, _ =",

@@ -42,8 +42,10 @@ def find_pattern(mismatches: Sequence[Mismatch]) -> str:
         return ""
     what = mismatches[0].what
     alike = [mismatch for mismatch in mismatches if mismatch.what == what]
-    got = np.concatenate([mismatch.got.ravel() for mismatch in alike])
-    expected = np.concatenate([mismatch.expected.ravel() for mismatch in alike])
+    # Each case at its own scale, as it was judged, or one with large values would hide all others.
+    scales = np.concatenate([np.full(each.got.size, 1 + np.abs(each.expected).max(initial=0)) for each in alike])
+    got = np.concatenate([mismatch.got.ravel() for mismatch in alike]) / scales
+    expected = np.concatenate([mismatch.expected.ravel() for mismatch in alike]) / scales
     if fault := _fault(got, expected):
         return f"Wherever it is wrong, {what} {fault}."
     shape = alike[0].got.shape
