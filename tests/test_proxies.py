@@ -29,6 +29,7 @@ RIGHT = {
     "doubled": "def doubled(x):\n    return 2 * x",
     "tripled": "def tripled(x, kept=[]):\n    kept[:] = 3 * x\n    return kept",
     "tickets": "def tickets(n, issued=[]):\n    issued.append(n)\n    yield from [len(issued)] * n",
+    "powers": "def powers(x):\n    y = x\n    for _ in range(3):\n        yield y\n        y = y * x",
     "grown": "def grown(start):\n    x = start()\n    x += 1\n    return x",
     "rate": "rate = 1 / 4",
     "greet": "def greet(name):\n    print('Hello,', name)",
@@ -104,6 +105,9 @@ def all_of(tickets, n):
 def test_tickets(tickets, n, call):
     assert tickets.shared(all_of, n) == [call] * n
 
+def test_powers(powers):
+    assert [each.item() for each in list(powers(DATA[0]))] == [2, 4, 8]
+
 START = Portable(lambda x: x, x=np.zeros(1))
 
 @pytest.mark.parametrize("time", [1, 2])
@@ -154,6 +158,7 @@ assignments:
       doubled: 1
       tripled: 1
       tickets: 1
+      powers: 1
       grown: 1
       rate: 1
       greet: 1
@@ -194,6 +199,7 @@ WRONG = [
         "It called cost more than 50",
     ),
     ("doubled", "out = np.zeros(1)\ndef doubled(x):\n    return np.multiply(x, 2, out)", "doubled([4.0])"),
+    ("powers", "def powers(x):\n    y = x / x\n    for _ in range(3):\n        y *= x\n        yield y", "powers([2.0])"),
     ("tickets", "def tickets(n):\n    yield 1 / 0", "ZeroDivisionError"),
     ("rate", 'rate = 0.5\ncheck("rate")\nrate = 0.25', "Returned: 0.5"),
     ("greet", "def greet(name):\n    print('Bye,', name)", "Bye, Ada"),

@@ -10,7 +10,7 @@ import numpy as np
 
 from optkit.loading.guest import ALL_NAMES, MAX_OUTPUT
 from optkit.loading.session import INTERFERED, Reply, Session
-from optkit.loading.watching import RESULT
+from optkit.loading.watching import RESULT, WITH_RESULT
 from optkit.records import printable
 from optkit.values import show
 from optkit.values.changes import can_change, updated
@@ -163,7 +163,7 @@ class Calls:
             output_limit = MAX_PRINTED if self._is_listening else MAX_OUTPUT
             self._number += 1
             reply = self.session.perform(self._number - 1, name, operation, args, kwargs, self.lent, output_limit)
-            if operation == "call":
+            if operation in WITH_RESULT:
                 self._inputs[self._number - 1, RESULT] = reply.value
             self.received += end.received - received
             self._iterated += end.received - received if operation == "next" else 0

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from optkit.loading.runner import Runner
-from optkit.loading.watching import Watcher
+from optkit.loading.watching import WITH_RESULT, Watcher
 from optkit.values.changes import updated
 from optkit.values.codec import Garbled
 from optkit.values.faults import describe
@@ -108,14 +108,14 @@ class Guest:
         try:
             target, args = (self._find(name), args) if name else (args[0], args[1:])
             watcher.watch_arguments(number, target, args, kwargs)
-            if operation == "call":
+            if operation in WITH_RESULT:
                 watcher.watch_latest_result()
             value = OPERATIONS[operation](target, *args, **kwargs)
         except BaseException as error:
             if isinstance(error, Stopped | Garbled) and not isinstance(error, OverBudget):
                 raise
             fault = tuple(describe(error))
-        if operation == "call":
+        if operation in WITH_RESULT:
             watcher.note_result(number, value)
         counts = [each.calls for each in (*args, *kwargs.values()) if type(each) is Counted]
         return value, watcher.key_of(number, value), fault, watcher.changes(), self.output.take(), counts

@@ -12,6 +12,7 @@ from optkit.values.changes import can_change, is_buffer
 
 MAX_WATCHED = 16  # inputs of earlier calls, which an object may have kept and change later
 RESULT = "return"  # in place of an argument's keyword
+WITH_RESULT = ("call", "next")  # the operations whose result is watched: what is returned, and what is yielded
 
 Key = tuple[int, int | str]  # the number of the request, and the argument's position or keyword
 
@@ -44,7 +45,7 @@ class Watcher:
                 self._inputs.append(_Watched((number, key), argument, self._state_of(argument), function))
 
     def watch_latest_result(self) -> None:
-        """An answer that returns one buffer each time is about to overwrite it."""
+        """An answer that hands out one buffer each time is about to overwrite it."""
         if self._latest:
             (number, result), self._latest = self._latest, None
             self._results = [_Watched((number, RESULT), result, self._state_of(result), None)]
