@@ -153,7 +153,8 @@ check("loss_and_grad")
 # Write a generator for one epoch. It shuffles the row numbers $0, \dots, n - 1$ with one call of
 # `rng.permutation`, and yields them in that order, `size` at a time, as arrays of integers. If fewer than `size`
 # are left at the end, they make a last, smaller batch. No batch is empty. If `size` is less than 1, it raises
-# `ValueError`, at the latest when the first batch is asked for.
+# `ValueError`, at the latest when the first batch is asked for. The caller may keep the batches, and may have
+# two epochs under way at once.
 
 # %%
 def batches(n, size, rng):
@@ -203,9 +204,10 @@ with when_ready():
 #
 # ### Exercise `sgd` (15 points)
 #
-# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. Each
-# epoch has a shuffle of its own. The result has `epochs + 1` rows, which are `w0` and the weights after each
-# epoch. If your `batches` is wrong, `sgd` is also tried with a right one, so that the mistake costs you once.
+# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch, and
+# leave the array that it returns unchanged. Each epoch has a shuffle of its own. The result has `epochs + 1` rows,
+# which are `w0` and the weights after each epoch. If your `batches` is wrong, `sgd` is also tried with a right one,
+# so that the mistake costs you once.
 
 # %%
 def sgd(grad_f, w0, n, rng, rate=0.1, decay=0.1, size=16, epochs=20):

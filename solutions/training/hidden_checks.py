@@ -1,5 +1,7 @@
 """The hidden checks, on this term's instances."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from drawings import loss_by_rate
@@ -17,7 +19,7 @@ from properties import (
 )
 from tuning import TARGET, final_loss
 
-from optkit.checks import assert_close, illustrated, judged_by, number
+from optkit.checks import Portable, assert_close, illustrated, judged_by, matrix, number
 
 weight, cap = pytest.mark.weight, pytest.mark.cap
 
@@ -71,6 +73,22 @@ def test_order(batches, epoch):
         assert_order(epoch_of(batches, epoch.n, epoch.size, theirs), ours.permutation(epoch.n))
 
 
+def rows_in_turn(*epochs):
+    """The rows of the first epoch, sorted, when each in turn is asked for a batch."""
+    rows = []
+    for batch, *_ in islice(zip(*epochs, strict=False), 3):
+        rows += np.ravel(batch).tolist()
+    return sorted(rows)
+
+
+@weight(0.25)
+def test_two_epochs_at_once(batches):
+    """Two epochs that are under way at once do not disturb each other."""
+    alone, one, other = (batches(9, 3, np.random.default_rng(seed)) for seed in (0, 0, 1))
+    expected, rows = rows_in_turn(alone), rows_in_turn(one, other)
+    assert rows == expected, f"Taken in turn with another, an epoch has the rows {rows}. By itself it has {expected}."
+
+
 @pytest.mark.parametrize("size", [0, -3])
 def test_size_below_one(batches, size):
     """A size below 1 raises ValueError."""
@@ -114,6 +132,23 @@ def test_shuffles_every_epoch(sgd, run):
     for epoch in range(training.options["epochs"]):
         calls = training.calls[epoch * training.steps : (epoch + 1) * training.steps]
         assert_order([rows for _, rows, _ in calls], rng.permutation(training.n))
+
+
+@weight(0.5)
+@pytest.mark.parametrize("scale", [0.0, 1e9])
+def test_any_gradient(sgd, scale):
+    """A zero gradient is no reason to stop, and a huge one is not cut down."""
+    Training(sgd, np.eye(2), np.zeros(2), [scale, -scale], seed=0, epochs=3).assert_epoch(0)
+
+
+READ_ONLY = Portable(lambda w, rows: np.broadcast_to(np.positive(w), np.shape(w)))  # a reply would be a copy
+
+
+@weight(0.25)
+def test_leaves_gradients_alone(sgd):
+    """Leaves the arrays that grad_f returns unchanged."""
+    path = matrix(sgd(READ_ONLY.within(20), np.ones(2), 4, np.random.default_rng(0), epochs=2), None, 2, "the result")
+    assert (path != 1).any(), "The weights never move."
 
 
 def test_best_rate(best_rate):

@@ -160,7 +160,8 @@ check("loss_and_grad")
 # Write a generator for one epoch. It shuffles the row numbers $0, \dots, n - 1$ with one call of
 # `rng.permutation`, and yields them in that order, `size` at a time, as arrays of integers. If fewer than `size`
 # are left at the end, they make a last, smaller batch. No batch is empty. If `size` is less than 1, it raises
-# `ValueError`, at the latest when the first batch is asked for.
+# `ValueError`, at the latest when the first batch is asked for. The caller may keep the batches, and may have
+# two epochs under way at once.
 
 
 # %%
@@ -217,9 +218,10 @@ with when_ready():
 #
 # ### Exercise `sgd` ({{ points.sgd }} points)
 #
-# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch. Each
-# epoch has a shuffle of its own. The result has `epochs + 1` rows, which are `w0` and the weights after each
-# epoch. If your `batches` is wrong, `sgd` is also tried with a right one, so that the mistake costs you once.
+# Fill in the two gaps. `grad_f(w, rows)` gives the mean gradient on those rows: call it once for each batch, and
+# leave the array that it returns unchanged. Each epoch has a shuffle of its own. The result has `epochs + 1` rows,
+# which are `w0` and the weights after each epoch. If your `batches` is wrong, `sgd` is also tried with a right one,
+# so that the mistake costs you once.
 
 
 # %%

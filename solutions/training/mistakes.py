@@ -1,6 +1,6 @@
 """Known mistakes: small edits to the master, each with the hint that a student who makes it gets."""
 
-from optkit.checks import Mistake, mistakes_in
+from optkit.checks import mistakes_in
 
 LOSS = "np.mean(np.logaddexp(0, z) - y * z)"
 SIGMOID = "np.exp(-np.logaddexp(0, -z))"
@@ -61,6 +61,13 @@ BATCHES = {
         YIELD: "yield np.array_split(order, -(-n // size))[start // size]"
     },
     "A size of 1 is allowed.": {"size < 1": "size <= 1"},
+    "Every batch is the same array, filled anew, so those that the caller kept are overwritten.": {
+        "order = rng.permutation(n)": "order, batch = rng.permutation(n), np.empty(size, int)",
+        YIELD: "batch[: n - start] = order[start : start + size]\n        yield batch[: n - start]",
+    },
+    "The order is kept outside the generator, where another epoch replaces it. Use a local variable.": {
+        "order = rng.permutation(n)": "global order\n    order = rng.permutation(n)"
+    },
 }
 
 SGD_STEP = {
@@ -83,6 +90,23 @@ SGD_DECAY = {
     "Each epoch's step size comes from the original rate, not from the last epoch's.": {
         "alpha = rate /": "alpha = rate = rate /"
     },
+}
+
+SGD_EXTRAS = {
+    "One shuffle is used for every epoch. Call batches again for each.": {
+        "batches(n, size, rng)": "plan",
+        "path = [w.copy()]": "path, plan = [w.copy()], list(batches(n, size, rng))",
+    },
+    "It stops early when the weights no longer move. Run every epoch.": {
+        "path.append(w.copy())": "path.append(w.copy())\n        if np.allclose(w, path[-2]):\n            break"
+    },
+    "The gradient is clipped. Use it as it is.": {"grad_f(w, rows)": "np.clip(grad_f(w, rows), -1000, 1000)"},
+}
+
+SGD_WASTE = {
+    "The same gradient is asked for twice. Call grad_f once for each batch.": {
+        STEP: f"{STEP} if np.isfinite(grad_f(w, rows)).all() else w"
+    }
 }
 
 ADAM = {
@@ -131,11 +155,8 @@ MISTAKES = [
     *mistakes_in("batches", BATCHES),
     *mistakes_in("sgd", SGD_STEP, at_most=40),
     *mistakes_in("sgd", SGD_DECAY, at_most=70),
-    Mistake(
-        "sgd",
-        "One shuffle is used for every epoch. Call batches again for each.",
-        {"batches(n, size, rng)": "plan", "path = [w.copy()]": "path, plan = [w.copy()], list(batches(n, size, rng))"},
-    ),
+    *mistakes_in("sgd", SGD_EXTRAS),
+    *mistakes_in("sgd", SGD_WASTE, at_least=50),
     *mistakes_in("Adam", ADAM, at_most=85),
     *mistakes_in("best_rate", BEST_RATE, at_most=0),
     *mistakes_in("why_first_order", WHY_FIRST_ORDER, at_most=0),

@@ -84,7 +84,7 @@ def draw(rng, reference):
         "history": [
             history(3, 6),
             history(2, 5, rate=between(0.1, 0.9), beta1=between(0.3, 0.7), beta2=between(0.75, 0.95)),
-            history(1, 4, rate=between(1.1, 2), beta1=0.0, beta2=between(0.2, 0.45)),
+            history(1, 4, scale=1e9, rate=between(1.1, 2), beta1=0.0, beta2=between(0.2, 0.45)),
             history(4, 4, whole=True, rate=between(0.1, 0.9)),
         ],
         "faint_history": [history(3, 3, scale=1e-8, rate=1.0), history(2, 3, rate=1.0, eps=between(0.2, 0.8))],

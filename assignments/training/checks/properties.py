@@ -24,7 +24,8 @@ def epoch_of(batches, n, size, rng, *, strict=False):
         message = "It returns all of the batches at once. Make it a generator, with `yield`."
         assert not strict, message
         forgive(message)
-    found = [np.asarray(batch) for batch in islice(result, n + 2)]
+    kept = list(islice(result, n + 2))  # all are read only now, so that it shows if one was overwritten
+    found = [np.asarray(batch) for batch in kept]
     for batch in found:
         is_rows = batch.ndim == 1 and (batch.dtype.kind in "iu" or not batch.size)
         assert is_rows, f"A batch should be a vector of whole numbers, but one is {show(batch)}."
@@ -69,6 +70,15 @@ class Training:
         counted = Counted(grad_f, budget=4 * self.steps * self.options["epochs"] + 4)
         result = sgd(counted, np.array(w0), self.n, np.random.default_rng(seed), **options)
         self.path = matrix(result, None, len(w0), "the result")
+        self._forgive_repeats()
+
+    def _forgive_repeats(self):
+        """Asking for each gradient twice wastes work, but the steps may well be right."""
+        times, rest = divmod(len(self.calls), self.steps * self.options["epochs"])
+        asked = [(w.tolist(), rows) for w, rows, _ in self.calls]
+        if times > 1 and not rest and all(asked[start::times] == asked[::times] for start in range(times)):
+            forgive(f"It calls grad_f {times} times for each batch. Call it once, and give the result a name.")
+            self.calls = self.calls[::times]
 
     def assert_shape(self):
         rows, calls = self.options["epochs"] + 1, self.steps * self.options["epochs"]
