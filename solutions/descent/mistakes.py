@@ -317,6 +317,11 @@ SKIPS_ALPHA = {
         "f(theta), alpha": "f(theta), alpha * rho"
     }
 }
+CYCLES = {
+    "It stops when a point comes round again. Only tol and max_iter end a run.": {
+        STOP: f"{STOP} or any(np.array_equal(theta, earlier) for earlier in path[-5:-1])"
+    }
+}
 PACKAGING = {
     "It returns the path together with other things. The exercise asks for the path alone.": {
         RETURN: RETURN + ", len(path) - 1"
@@ -337,5 +342,7 @@ MISTAKES = [
 for method, table in METHODS.items():
     MISTAKES += mistakes_in(method, table | PATHS)
     MISTAKES += mistakes_in(method, PACKAGING, at_least=50)
+for method in ("gradient_descent", "newton", "momentum"):  # damped_newton lowers f, so it has no cycles
+    MISTAKES += mistakes_in(method, CYCLES)
 for exercise, table in WITHOUT_THE_IDEA.items():
     MISTAKES += mistakes_in(exercise, table, at_most=40)

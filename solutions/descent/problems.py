@@ -385,6 +385,7 @@ def gradient_descent_runs(rng, reference):
             runs.solved(upright("bowl", 1e15), [1e-16], alpha=7e-16, max_iter=30),  # tiny steps are no reason to stop
             run("quartic", [1, 2], [1, 1], runs_out, alpha=0.1, max_iter=4),
             run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
+            runs.solved(upright("bowl", 1), [1.0], alpha=2.0, max_iter=4),  # nor is a cycle
             run("bowl", [0.1, 3], [5, 1], clearly, runs_out, max_iter=3),
         ],
     }
@@ -410,6 +411,7 @@ def newton_runs(rng, reference):
             run("quartic", [0.01, 0.02], [9, 7], converges, tol=0.3),
             run("quartic", [1, 2], [3, 2], runs_out, max_iter=4),
             runs.solved(upright("funnel", 2, centre=1.0), [3.2], max_iter=4),  # blowing up is no reason to stop
+            runs.solved(upright("trap", 1), [0.0], max_iter=4),  # nor is a cycle
         ],
     }
 
@@ -434,6 +436,7 @@ def momentum_runs(rng, reference):
             runs.solved(upright("bowl", 1e15), [1e-16], alpha=7e-16, beta=0.1, max_iter=30),  # tiny steps
             run("quartic", [1, 2], [1, 1], runs_out, max_iter=4),
             run("bowl", [1, 5], [2, 1], climbs, alpha=100.0, max_iter=6),  # blowing up is no reason to stop
+            runs.solved(upright("bowl", 1), [1.0], alpha=2.0, beta=0.0, max_iter=4),  # nor is a cycle
         ],
     }
 

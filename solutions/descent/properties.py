@@ -16,6 +16,8 @@ PROFILES = {
     "funnel": (lambda u: u * u / (1 + np.hypot(1, u)), lambda u: u / np.hypot(1, u), lambda u: np.hypot(1, u) ** -3),
     "shelf": (lambda u: (u - 1) ** 2 * (u * u + 2 * u + 3) / 4, lambda u: u**3 - 1, lambda u: 3 * u * u),
     "barrier": (lambda u: u - 1 - np.log(u), lambda u: 1 - 1 / u, lambda u: u**-2),
+    # For plain Newton, which has no search and goes from 0 to 1 and back for ever.
+    "trap": (lambda u: u**4 / 4 - u * u + 2 * u, lambda u: u**3 - 2 * u + 2, lambda u: 3 * u * u - 2),
 }
 FUNCTIONS_TAKEN = {
     "gradient_descent": ("f", "grad_f"),
