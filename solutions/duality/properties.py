@@ -203,8 +203,8 @@ class RobustBall:
     def assert_kept(self, kept):
         too_many = np.all(kept <= self.kept)
         assert np.array_equal(kept, self.kept), (
-            f"kept should be False just where the soft ball leaves a point outside (ξ > 1e-3): "
-            f"rows {np.flatnonzero(~self.kept).tolist()}. It is False in rows {np.flatnonzero(~kept).tolist()}."
+            "kept should be False just where the soft ball leaves a point outside (ξ > 1e-3), "
+            f"which is in {_rows(~self.kept)}. It is False in {_rows(~kept)}."
             + (" The others have no slack, though a solver leaves tiny numbers for their zeros." if too_many else "")
         )
 
@@ -221,3 +221,7 @@ def _assert_none(violations, allowed, message):
     """Fails with the worst violation, whose row and size fill {i} and {by} in the message."""
     worst = int(np.argmax(violations))
     assert violations[worst] <= allowed, message.format(i=worst, by=f"{violations[worst]:.3g}")
+
+
+def _rows(mask):
+    return f"rows {np.flatnonzero(mask).tolist()}" if mask.any() else "no row"
