@@ -199,7 +199,7 @@ WRONG = [
         "It called cost more than 50",
     ),
     ("doubled", "out = np.zeros(1)\ndef doubled(x):\n    return np.multiply(x, 2, out)", "doubled([4.0])"),
-    ("powers", "def powers(x):\n    y = x / x\n    for _ in range(3):\n        y *= x\n        yield y", "powers([2.0])"),
+    ("powers", RIGHT["powers"].replace("y = x", "y = x.copy()").replace("y = y * x", "y *= x"), "powers([2.0])"),
     ("tickets", "def tickets(n):\n    yield 1 / 0", "ZeroDivisionError"),
     ("rate", 'rate = 0.5\ncheck("rate")\nrate = 0.25', "Returned: 0.5"),
     ("greet", "def greet(name):\n    print('Bye,', name)", "Bye, Ada"),
