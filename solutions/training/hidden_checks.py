@@ -19,7 +19,7 @@ from properties import (
 )
 from tuning import TARGET, final_loss
 
-from optkit.checks import Portable, assert_close, illustrated, judged_by, matrix, number
+from optkit.checks import Portable, assert_close, illustrated, judged_by, matrix, number, show
 
 weight, cap = pytest.mark.weight, pytest.mark.cap
 
@@ -49,6 +49,12 @@ def test_stable_gradient(loss_and_grad, sure_model):
     assert_close(gradient_of(result, len(sure_model.w)), sure_model.gradient, "the gradient")
 
 
+@weight(0.25)
+def test_many_rows(loss_and_grad):
+    """The loss stays finite on thousands of rows."""
+    loss_of(loss_and_grad(np.zeros(2), np.ones((2000, 2)), np.arange(2000) % 2))
+
+
 def first_epoch(batches, epoch):
     return epoch_of(batches, epoch.n, epoch.size, np.random.default_rng(epoch.seed))
 
@@ -71,6 +77,13 @@ def test_order(batches, epoch):
     theirs, ours = np.random.default_rng(epoch.seed), np.random.default_rng(epoch.seed)
     for _ in range(2):
         assert_order(epoch_of(batches, epoch.n, epoch.size, theirs), ours.permutation(epoch.n))
+
+
+@weight(0.25)
+def test_large_row_numbers(batches):
+    """The row numbers are valid in a large data set too."""
+    rows = np.ravel(next(iter(batches(40_000, 200, np.random.default_rng(0))), []))
+    assert rows.size and rows.min() >= 0, f"The first batch should hold row numbers from 0 up, but is {show(rows)}."
 
 
 def rows_in_turn(*epochs):
@@ -100,6 +113,12 @@ def trained(sgd, run):
     return Training(sgd, run.X, run.y, run.w0, run.seed, **run.options)
 
 
+@weight(2)
+def test_start(sgd, run):
+    """The run and its result begin with w0."""
+    sgd.shared(trained, run).assert_start()
+
+
 @cap(40)
 @weight(3)
 def test_first_epoch(sgd, run):
@@ -107,7 +126,7 @@ def test_first_epoch(sgd, run):
     sgd.shared(trained, run).assert_epoch(0)
 
 
-@weight(4)
+@weight(6)
 def test_later_epochs(sgd, run):
     """The step size decays from epoch to epoch."""
     training = sgd.shared(trained, run)
@@ -137,8 +156,9 @@ def test_shuffles_every_epoch(sgd, run):
 @weight(0.5)
 @pytest.mark.parametrize("scale", [0.0, 1e9])
 def test_any_gradient(sgd, scale):
-    """A zero gradient is no reason to stop, and a huge one is not cut down."""
-    Training(sgd, np.eye(2), np.zeros(2), [scale, -scale], seed=0, epochs=3).assert_epoch(0)
+    """A zero gradient is no reason to stop, and a huge gradient and a tiny rate are used as they are."""
+    y = np.array([scale, -scale])
+    Training(sgd, np.eye(2), y, np.zeros(2), seed=0, rate=1e-9, size=1, epochs=2).assert_epoch(0)
 
 
 READ_ONLY = Portable(lambda w, rows: np.broadcast_to(np.positive(w), np.shape(w)))  # a reply would be a copy
@@ -177,7 +197,7 @@ def test_later_steps(Adam, history):
 
 
 def test_eps(Adam, faint_history):
-    """The steps are right where eps matters."""
+    """The steps are right where eps matters, as it does for a zero gradient."""
     assert_moves(all_moves(Adam, faint_history), faint_history.moves)
 
 

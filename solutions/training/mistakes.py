@@ -1,6 +1,6 @@
 """Known mistakes: small edits to the master, each with the hint that a student who makes it gets."""
 
-from optkit.checks import mistakes_in
+from optkit.checks import Mistake, mistakes_in
 
 LOSS = "np.mean(np.logaddexp(0, z) - y * z)"
 SIGMOID = "np.exp(-np.logaddexp(0, -z))"
@@ -60,6 +60,9 @@ BATCHES = {
     "The batches are evened out. Every one but the last has exactly size rows.": {
         YIELD: "yield np.array_split(order, -(-n // size))[start // size]"
     },
+    "The row numbers are put in an integer type that is too narrow for a large n.": {
+        "rng.permutation(n)": "rng.permutation(n).astype(np.int16)"
+    },
     "A size of 1 is allowed.": {"size < 1": "size <= 1"},
     "Every batch is the same array, filled anew, so those that the caller kept are overwritten.": {
         "order = rng.permutation(n)": "order, batch = rng.permutation(n), np.empty(size, int)",
@@ -100,13 +103,17 @@ SGD_EXTRAS = {
     "It stops early when the weights no longer move. Run every epoch.": {
         "path.append(w.copy())": "path.append(w.copy())\n        if np.allclose(w, path[-2]):\n            break"
     },
+    "The step size is kept above a floor. The rule has none.": {"w - alpha": "w - max(alpha, 1e-6)"},
     "The gradient is clipped. Use it as it is.": {"grad_f(w, rows)": "np.clip(grad_f(w, rows), -1000, 1000)"},
 }
 
-SGD_WASTE = {
-    "The same gradient is asked for twice. Call grad_f once for each batch.": {
-        STEP: f"{STEP} if np.isfinite(grad_f(w, rows)).all() else w"
-    }
+SGD_WITH_RIGHT_STEPS = {
+    "The run starts from zeros. It should start from w0.": {"np.array(w0, dtype=float)": "np.zeros(len(w0))"},
+    "The first row of the result is zeros. It should be w0.": {"path = [w.copy()]": "path = [np.zeros(len(w))]"},
+    "grad_f is also called where no step needs it. Call it once for each batch.": [
+        {STEP: f"{STEP} if np.isfinite(grad_f(w, rows)).all() else w"},
+        {"path.append(w.copy())": "path.append(w.copy())\n        print(epoch, grad_f(w, np.arange(n)))"},
+    ],
 }
 
 ADAM = {
@@ -152,12 +159,22 @@ WHY_FIRST_ORDER = {
 
 MISTAKES = [
     *mistakes_in("loss_and_grad", LOSS_AND_GRAD, at_most=90),
+    Mistake(
+        "loss_and_grad",
+        "A product over all the rows overflows. Take each row's logarithm, and add those up.",
+        {LOSS: "np.mean(np.maximum(z, 0) - y * z) + np.log(np.prod(1 + np.exp(-abs(z)))) / len(y)"},
+    ),
     *mistakes_in("batches", BATCHES),
     *mistakes_in("sgd", SGD_STEP, at_most=40),
     *mistakes_in("sgd", SGD_DECAY, at_most=70),
     *mistakes_in("sgd", SGD_EXTRAS),
-    *mistakes_in("sgd", SGD_WASTE, at_least=50),
+    *mistakes_in("sgd", SGD_WITH_RIGHT_STEPS, at_least=50),
     *mistakes_in("Adam", ADAM, at_most=85),
+    Mistake(
+        "Adam",
+        "A zero m is taken for a first step, but a zero gradient is a step like any other. Count them all.",
+        {"self.t += 1": "self.t = self.t + 1 if np.any(self.m) else 1"},
+    ),
     *mistakes_in("best_rate", BEST_RATE, at_most=0),
     *mistakes_in("why_first_order", WHY_FIRST_ORDER, at_most=0),
 ]

@@ -59,10 +59,12 @@ def draw(rng, reference):
         w0 = rng.integers(2, 6, p) if whole else rng.normal(size=p)
         return Run(rng.normal(size=(n, p)), rng.normal(size=n), w0, int(rng.integers(10**6)), options)
 
-    def history(p, steps, scale=1.0, whole=False, **options):
+    def history(p, steps, scale=1.0, whole=False, from_zero=False, **options):
         weights, gradients = rng.normal(size=(steps, p)), scale * rng.normal(size=(steps, p))
         if whole:
             weights, gradients = rng.integers(-5, 6, (steps, p)), rng.choice([-3, -2, -1, 1, 2, 3], (steps, p))
+        if from_zero:
+            gradients[0] = 0
         optimiser = reference.Adam(**options)
         moves = [optimiser.step(w, g) - w for w, g in zip(weights, gradients, strict=True)]
         return History(options, weights, gradients, np.array(moves))
@@ -87,5 +89,8 @@ def draw(rng, reference):
             history(1, 4, scale=1e9, rate=between(1.1, 2), beta1=0.0, beta2=between(0.2, 0.45)),
             history(4, 4, whole=True, rate=between(0.1, 0.9)),
         ],
-        "faint_history": [history(3, 3, scale=1e-8, rate=1.0), history(2, 3, rate=1.0, eps=between(0.2, 0.8))],
+        "faint_history": [
+            history(3, 3, scale=1e-8, rate=1.0),
+            history(2, 4, from_zero=True, rate=1.0, eps=between(0.2, 0.8)),
+        ],
     }

@@ -70,23 +70,27 @@ class Training:
         counted = Counted(grad_f, budget=4 * self.steps * self.options["epochs"] + 4)
         result = sgd(counted, np.array(w0), self.n, np.random.default_rng(seed), **options)
         self.path = matrix(result, None, len(w0), "the result")
-        self._forgive_repeats()
+        self._forgive_idle_calls()
 
-    def _forgive_repeats(self):
-        """Asking for each gradient twice wastes work, but the steps may well be right."""
-        times, rest = divmod(len(self.calls), self.steps * self.options["epochs"])
-        asked = [(w.tolist(), rows) for w, rows, _ in self.calls]
-        if times > 1 and not rest and all(asked[start::times] == asked[::times] for start in range(times)):
-            forgive(f"It calls grad_f {times} times for each batch. Call it once, and give the result a name.")
-            self.calls = self.calls[::times]
+    def _forgive_idle_calls(self):
+        """A gradient that no step follows, as for a progress message, wastes work. The steps may well be right."""
+        points = [*(w for w, _, _ in self.calls), *self.path[-1:]]
+        stepped = [call for call, after in zip(self.calls, points[1:], strict=False) if (call[0] != after).any()]
+        if len(self.calls) > len(stepped) == self.steps * self.options["epochs"]:
+            forgive("It calls grad_f more than once for each batch. Give the gradient a name, and use that again.")
+            self.calls = stepped
 
     def assert_shape(self):
         rows, calls = self.options["epochs"] + 1, self.steps * self.options["epochs"]
         with judged_by(len(self.path) - rows):
             assert len(self.path) == rows, f"The result should have {rows} rows, but has {len(self.path)}."
-        assert_close(self.path[0], self.w0, "the first row", why="The result begins with w0.")
         with judged_by(len(self.calls) / max(calls, 1)):
             assert len(self.calls) == calls, f"There are {calls} batches, but {len(self.calls)} calls of grad_f."
+
+    def assert_start(self):
+        self.assert_shape()
+        assert_close(self.calls[0][0], self.w0, "the first w that grad_f was given", why="The run starts at w0.")
+        assert_close(self.path[0], self.w0, "the first row", why="The result begins with w0.")
 
     def assert_epoch(self, epoch):
         """Each step is judged from where the run really was, so that one wrong step is not charged again."""
@@ -95,7 +99,8 @@ class Training:
         alpha = self.options["rate"] / (1 + self.options["decay"] * epoch)
         starts = np.array([w for w, _, _ in calls])
         ends = np.vstack([starts[1:], self.path[epoch + 1]])
-        assert_close(starts[0], self.path[epoch], "the w that grad_f was given", why="That is the current w.")
+        if epoch:  # a wrong start is charged by its own check
+            assert_close(starts[0], self.path[epoch], "the w that grad_f was given", why="That is the current w.")
         why = f"In epoch {epoch}, counting from 0, a step is {alpha:.4g} times minus its batch's gradient."
         for start, end, (_, _, gradient) in zip(starts, ends, calls, strict=True):
             assert_close(end - start, -alpha * gradient, "the move to the next w that grad_f is given", why=why)

@@ -74,11 +74,21 @@ def test_batch_of_nothing(batches):
         epoch_of(batches, 5, -1, np.random.default_rng(0))
 
 
+def three_epochs(sgd):
+    X, y = np.array([[1.0, 0], [0, 1], [1, 1], [1, -1]]), np.array([1.0, 2, 3, 0])
+    return Training(sgd, X, y, [4, -2], seed=0, rate=0.5, decay=1.0, size=2, epochs=3)
+
+
+@pytest.mark.weight(3)
 @pytest.mark.parametrize("epoch", [0, 1, 2])
 def test_sgd_steps(sgd, epoch):
     """Steps against each batch's gradient, by 1/2, 1/4 and 1/6 of it in three epochs."""
-    X, y = np.array([[1.0, 0], [0, 1], [1, 1], [1, -1]]), np.array([1.0, 2, 3, 0])
-    Training(sgd, X, y, [4, -2], seed=0, rate=0.5, decay=1.0, size=2, epochs=3).assert_epoch(epoch)
+    sgd.shared(three_epochs).assert_epoch(epoch)
+
+
+def test_sgd_start(sgd):
+    """Begins with w0."""
+    sgd.shared(three_epochs).assert_start()
 
 
 def test_best_rate_is_a_number(best_rate):
